@@ -1,0 +1,3 @@
+from ctxdesk.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Pure rules over a Snapshot: levels, alerts, coherence, recommendation, forecast."""

@@ -1,0 +1,38 @@
+"""Write a file so that a reader, or a crash, meets the old content or the new and never a part."""
+
+import contextlib
+import os
+import sys
+import time
+from pathlib import Path
+
+_WINDOWS_ATTEMPTS = 20
+
+
+def write_atomically(path: Path, data: bytes, *, mode: int = 0o600, durable: bool = True) -> None:
+    """Replace `path`, creating its folder owner-only. `durable=False` skips the fsync, for disposable files."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        _replace(draft, path)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+        raise
+
+
+def _replace(draft: Path, path: Path) -> None:
+    # Windows refuses to replace a file while any reader or virus scanner has it open.
+    for _ in range(_WINDOWS_ATTEMPTS if sys.platform == "win32" else 0):
+        try:
+            draft.replace(path)
+        except PermissionError:
+            time.sleep(0.05)
+        else:
+            return
+    draft.replace(path)

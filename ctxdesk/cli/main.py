@@ -1,0 +1,76 @@
+"""The command-line grammar. Each command lives in its own module, imported only when it runs."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from ctxdesk import __version__
+from ctxdesk.errors import CtxdeskError
+
+
+def _parser() -> argparse.ArgumentParser:
+    common = argparse.ArgumentParser(add_help=False)
+    common.add_argument(
+        "--home", metavar="DIR", default=argparse.SUPPRESS, help="the DSH home (default: $DSH_HOME, else ~/.dsh)"
+    )
+    parser = argparse.ArgumentParser(
+        prog="ctxdesk",
+        parents=[common],
+        allow_abbrev=False,
+        description="Shows how full your DeepSeek Harness sessions are. With no command, runs the tray.",
+    )
+    parser.add_argument("--version", action="version", version=f"ctxdesk {__version__}")
+    parser.add_argument("--demo", action="store_true", help="play a bundled session; needs no DSH")
+    parser.add_argument("--simulate", metavar="RATIO", help="show a made-up level, such as 0.82; needs no DSH")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, parents=[common], help=summary, description=summary, allow_abbrev=False)
+
+    session_help = "an id or a unique prefix (default: the active session)"
+    status = command("status", "print the active session, one session, or all")
+    which = status.add_mutually_exclusive_group()
+    which.add_argument("--session", help=session_help)
+    which.add_argument("--all", action="store_true", help="every session, subagents included")
+    status.add_argument("--json", action="store_true", help="print JSON")
+
+    window = command("window", "show, set or clear a session's own window")
+    window.add_argument("size", nargs="?", metavar="SIZE", help="256k, 1.5M, 256,000, 25万, or default")
+    window.add_argument("--session", help=session_help)
+
+    handoff = command("handoff", "write a handoff document")
+    handoff.add_argument("--session", help=session_help)
+    handoff.add_argument("--goal", metavar="TEXT", help="what the next session should do")
+    handoff.add_argument("--print", action="store_true", help="print the document and write no file")
+    handoff.add_argument("--open", action="store_true", help="also open a new session in DSH")
+    handoff.add_argument("--json", action="store_true", help="print {path, markdown}")
+
+    command("compact", "have DSH compact a session now; costs a model call").add_argument(
+        "--session", help=session_help
+    )
+    command("hook", "manage the hook inside DSH").add_argument(
+        "action", type=str.lower, choices=["install", "uninstall", "status", "path"]
+    )
+    command("doctor", "check the set-up and say how to mend it")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    args = _parser().parse_args(argv, argparse.Namespace(home=None))
+    try:
+        status: int = importlib.import_module(f"ctxdesk.cli.{args.command or 'tray'}").run(args)
+    except CtxdeskError as error:
+        print(f"ctxdesk: {error}", file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status

@@ -1,0 +1,1 @@
+"""Install the hook, write requests, read what hosts report."""

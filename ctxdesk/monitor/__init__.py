@@ -1,0 +1,1 @@
+"""Watch the homes and know which session is active."""

@@ -1,0 +1,1 @@
+"""The tray and the card: the only code that imports Qt."""
