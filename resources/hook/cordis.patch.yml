@@ -1,0 +1,3 @@
+- insert:
+    - id: ctxdesk-hook
+      name: ctxdesk-hook

@@ -1,0 +1,3 @@
+export const name = 'ctxdesk-hook'
+
+export function apply() {}

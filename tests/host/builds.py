@@ -1,0 +1,96 @@
+"""DSH's own PyPI builds, each in a venv under ~/.cache/ctxdesk-tests, made on first use."""
+
+import contextlib
+import fcntl
+import functools
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+VERSIONS = ("0.2.1rc2", "0.1.5rc1", "0.1.2rc1")
+LATEST = VERSIONS[0]
+CACHE = Path.home() / ".cache" / "ctxdesk-tests"
+_HERE = Path(__file__).parent
+
+
+def environment(home: Path) -> dict[str, str]:
+    """The environment for any run of DSH: a scratch home, no telemetry, and none of the user's keys or proxies."""
+    kept = {key: os.environ[key] for key in ("PATH", "LANG", "TMPDIR") if key in os.environ}
+    return kept | {"HOME": str(home.parent), "DSH_HOME": str(home), "DSH_TELEMETRY_MODE": "DISABLED"}
+
+
+@functools.cache
+def executable(version: str) -> Path:
+    """The `dsh` command of this version."""
+    venv = CACHE / f"dsh-{version}"
+    with _lock(version):
+        # pip writes the command last, so an interrupted install is made again.
+        if not (venv / "bin" / "dsh").exists():
+            subprocess.run([sys.executable, "-m", "venv", "--clear", venv], check=True)
+            wanted = f"deepseek-harness-runtime-bin=={version}"
+            subprocess.run([venv / "bin" / "python", "-m", "pip", "install", "--quiet", wanted], check=True)
+    return venv / "bin" / "dsh"
+
+
+def web_mend(version: str, home: Path) -> list[dict]:
+    """Patch rows that let a PyPI build serve its web UI, which none of them does as shipped."""
+    if version == LATEST:
+        # The workspace controller imports a package that was packed only beside the directory pickers.
+        script = """(globalThis.pickerMend ??= process.getBuiltinModule('node:module').registerHooks({
+            resolve(name, context, next) {
+                if (name !== '@deepseek-ai/dsh-host-directory-picker') return next(name, context)
+                const packages = 'file:///snapshot/node/node_modules/@deepseek-ai/dsh/node_modules/@deepseek-ai'
+                return next(name, { ...context, parentURL: packages + '/dsh-host-directory-picker-browse/lib/x.js' })
+            },
+        })) && false"""
+        return [{"id": "workspace-controller", "disabled": Script(script)}]
+    # 0.1 lists its presets and serves its pages with calls that cannot see inside the executable.
+    packages = _unpacked(version)
+    modules = home / "profiles" / "web" / "node_modules" / "@deepseek-ai"
+    for manifest in packages.glob("*/package.json"):
+        if "client" in json.loads(manifest.read_bytes()).get("dsh", {}):
+            with contextlib.suppress(FileExistsError):
+                shutil.copytree(manifest.parent, modules / manifest.parent.name)
+    roots = [{"path": str(packages / "dsh-agent-presets" / "presets"), "trust": "system"}]
+    return [{"id": "agent-presets", "config": {"default": "standard", "includeShippedRoot": False, "roots": roots}}]
+
+
+class Script(str):
+    """A `!!js` value in a patch row."""
+
+
+def to_yaml(value) -> str:
+    if isinstance(value, Script):
+        return f"!!js {json.dumps(value)}"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)}: {to_yaml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(to_yaml, value)) + "]"
+    return json.dumps(value)
+
+
+def _unpacked(version: str) -> Path:
+    dsh = executable(version)
+    packages = dsh.parent.parent / "unpacked"
+    with _lock(version), tempfile.TemporaryDirectory(dir=CACHE) as name:
+        if not packages.exists():
+            scratch = Path(name)
+            row = {"id": "unpack", "name": (_HERE / "unpack.mjs").as_uri(), "config": {"to": str(scratch / "out")}}
+            (scratch / "patch.yml").write_text(to_yaml([{"insert": [row]}]))
+            command = [dsh, "--profile", "sdk", "--patch", scratch / "patch.yml"]
+            with subprocess.Popen(command, env=environment(scratch / "home"), stdin=subprocess.PIPE) as process:
+                assert process.wait() == 0
+            (scratch / "out").rename(packages)
+    return packages
+
+
+@contextlib.contextmanager
+def _lock(version: str):
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / f"dsh-{version}.lock").open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield

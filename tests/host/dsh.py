@@ -1,0 +1,319 @@
+"""Drive a real DSH, with a scratch home and a scripted model.
+
+    from tests.host.builds import VERSIONS
+    from tests.host.dsh import Dsh, until
+    from tests.host.model import Reply
+
+    @pytest.mark.parametrize("version", VERSIONS)
+    def test_example(tmp_path, version):
+        with Dsh(version, tmp_path / "home", profile="sdk", model_window=200_000) as dsh:  # or profile="web"
+            session = dsh.create()
+            write = Reply(tools=[("write", {"file_path": "a.txt", "content": "a"})])
+            dsh.prompt(session, "Hello", write, Reply("Written.", prompt_tokens=50_000, cached_tokens=40_000))
+            assert dsh.meter(session)["contextPressure"]["pressureTokens"] == 50_000
+            assert dsh.command(session, "/compact")["kind"] == "success"
+            dsh.kill()   # or stop(); restart() does both halves
+            dsh.start()
+            dsh.prompt(dsh.fork(session), "Go on")  # any call resumes a cold session
+            assert "Go on" in dsh.model.requests[-1].text
+
+`with` starts the host, so write to the home first (or use `start`), and raises DshError with its output if it will
+not boot. Every call returns once the log is on disk. `js` runs anything else inside the host, and
+`tests.host.browser` opens the web UI. Several hosts may share one home and one `Model`.
+"""
+
+import concurrent.futures
+import contextlib
+import io
+import itertools
+import json
+import re
+import shutil
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+
+import zstandard
+
+from tests.host import builds
+from tests.host.model import Model, Reply
+
+PROVIDER = "deepseek-official"
+MODEL = "deepseek-v4-pro"
+PATIENCE = 120.0
+
+_LOAD = """
+const agents = ctx.get('agents'), controller = ctx.get('sessionController')
+let agent = agents.get(id)
+if (!agent && controller) {
+    const found = await controller.resolveAgent(id)
+    if (found.error) throw found.error
+    agent = found.agent
+}
+agent ??= (await agents.resume({ resumeSessionId: id, agentOptions: route })).agent
+const session = agent.session
+"""
+
+
+class DshError(Exception):
+    """DSH did not start, has gone, or threw."""
+
+
+def until(check, timeout: float = PATIENCE):
+    """Wait for `check()` to be truthy, and return it."""
+    deadline = time.monotonic() + timeout
+    while not (value := check()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
+
+
+def log_path(home: Path, session_id: str) -> Path:
+    (path,) = home.glob(f"sessions/*/{session_id}/session*.jsonl.zstd")
+    return path
+
+
+def logged(home: Path, session_id: str, kind: str | None = None) -> list[dict]:
+    """The events on disk, all or of one type, without DSH's help."""
+    source = io.BytesIO(log_path(home, session_id).read_bytes())
+    data = zstandard.ZstdDecompressor().stream_reader(source, read_across_frames=True).read()
+    events = map(json.loads, data.split(b"\n")[1:-1])
+    return [event for event in events if kind in (None, event["type"])]
+
+
+class Dsh:
+    """One host. `patch` adds rows such as `{"id": "compaction-basic", "config": {"auto": False}}` to its profile.
+
+    `model_window` and `max_tokens` replace DSH's defaults (1,000,000 and 256,000) for MODEL, and `models` adds
+    more, by name and window. `cwd` is the sessions' working directory, by default `work` beside the home.
+    """
+
+    def __init__(
+        self,
+        version: str,
+        home: Path,
+        *,
+        profile: str = "sdk",
+        model: Model | None = None,
+        model_window: int = 1_000_000,
+        max_tokens: int = 256_000,
+        models: dict[str, int] | None = None,
+        patch: Sequence[dict] = (),
+        cwd: Path | None = None,
+        env: dict[str, str] | None = None,
+    ) -> None:
+        self.version, self.home, self.profile = version, home, profile
+        self.model = model or Model()
+        self.cwd = cwd or home.parent / "work"
+        self.patch = list(patch)
+        self.env = env or {}
+        self.url = ""  # The web UI's login link.
+        self._own_model = model is None
+        windows = {MODEL: model_window, **(models or {})}
+        catalogue = [{"id": name, "contextWindow": window} for name, window in windows.items()]
+        self._provider = {"models": catalogue, "maxTokens": max_tokens}
+        self._scratch = Path(tempfile.mkdtemp(prefix="dsh-"))
+        self._process: subprocess.Popen | None = None
+        self._calls: dict[int, concurrent.futures.Future] = {}
+        self._ids = itertools.count()
+
+    def __enter__(self) -> "Dsh":
+        try:
+            self.start()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(self, kind, *_rest) -> None:
+        if kind:
+            print(self.output)
+        self.close()
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
+    def output(self) -> str:
+        """What the latest run printed."""
+        return (self._scratch / "output").read_text(errors="replace")
+
+    def start(self) -> None:
+        self.home.mkdir(parents=True, exist_ok=True)
+        self.cwd.mkdir(parents=True, exist_ok=True)
+        command = [builds.executable(self.version), "--profile", self.profile, "--patch", self._write_patch()]
+        if self.profile == "web":
+            command += ["--no-open", "--port", "0"]
+        self._socket, theirs = socket.socketpair()
+        env = builds.environment(self.home) | self.env
+        env |= {"DEEPSEEK_BASE_URL": self.model.url, "DEEPSEEK_API_KEY": "scripted", "PROBE_FD": str(theirs.fileno())}
+        with theirs, (self._scratch / "output").open("wb") as output:
+            self._process = subprocess.Popen(
+                command,
+                env=env,
+                cwd=self.cwd,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                pass_fds=[theirs.fileno()],
+            )
+        self._reader = threading.Thread(target=self._read_answers, daemon=True)
+        self._reader.start()
+        try:
+            if self.profile == "web":
+                self.url = self._await_output(r"http://127\.0\.0\.1:\d+/\S+")
+            else:
+                self._rpc("initialize", {"cwd": str(self.cwd), "provider": PROVIDER, "model": MODEL})
+                self._await_output("serverInfo")
+            self.js("await ctx.get('loader').await()")
+        except BaseException:
+            self.kill()
+            raise
+
+    def stop(self) -> None:
+        """Shut down cleanly."""
+        if self.profile == "web":
+            self._process.terminate()
+        else:
+            self._rpc("shutdown", {})
+        self._process.wait(PATIENCE)
+        self.kill()
+
+    def kill(self) -> None:
+        """kill -9."""
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+            with contextlib.suppress(OSError):
+                self._process.stdin.close()
+            with contextlib.suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+            self._reader.join()
+            self._socket.close()
+            self._process = None
+
+    def restart(self) -> None:
+        self.stop()
+        self.start()
+
+    def close(self) -> None:
+        self.kill()
+        if self._own_model:
+            self.model.close()
+        shutil.rmtree(self._scratch)
+
+    def js(self, body: str, /, **values):
+        """Run the body of an async function inside DSH, with `ctx` and these JSON values in scope."""
+        call = next(self._ids)
+        self._calls[call] = answer = concurrent.futures.Future()
+        try:
+            self._socket.sendall(json.dumps({"id": call, "body": body, "values": values}).encode() + b"\n")
+        except OSError as error:
+            raise DshError(f"DSH has gone:\n{self.output}") from error
+        return answer.result(PATIENCE)
+
+    def on(self, session_id: str, body: str, /, **values):
+        """Like `js`, with this session loaded as `agent` and `session`, and its log flushed afterwards."""
+        script = f"{_LOAD} const value = await (async () => {{ {body} }})()"
+        script += "; await ctx.get('sessions').flush(session); return value"
+        return self.js(script, id=session_id, route={"provider": PROVIDER, "model": MODEL}, **values)
+
+    def create(self, *, preset: str | None = None) -> str:
+        """A new session; in `web`, inside the workspace of `cwd`."""
+        if self.profile == "web":
+            script = """const workspace = await ctx.get('workspaceRegistry').create(cwd)
+                const request = { workspaceId: workspace.id, agentPreset: preset ?? undefined }
+                return (await ctx.get('sessionController').create(request)).sessionId"""
+            return self.js(script, cwd=str(self.cwd), preset=preset)
+        script = "await ctx.get('agents').create({ sessionId: id, meta: { cwd }, agentOptions: route }); return id"
+        route = {"provider": PROVIDER, "model": MODEL}
+        return self.js(script, id=f"session-{uuid.uuid4()}", cwd=str(self.cwd), route=route)
+
+    def resume(self, session_id: str) -> None:
+        """Load a session; DshError if DSH rejects its log."""
+        self.on(session_id, "")
+
+    def holds(self, session_id: str) -> bool:
+        return self.js("return ctx.get('agents').get(id) !== undefined", id=session_id)
+
+    def prompt(self, session_id: str, text: str, *replies: Reply, wait: bool = True) -> None:
+        """Type a message and see its turn complete. The model gives these replies, one per step."""
+        self.model.script(session_id, *replies)
+        script = """const content = [{ type: 'text', text }]
+            agent.followup({ id: crypto.randomUUID(), role: 'user', content, source: { kind: 'user' } })
+            if (!wait) return
+            await agent.whenIdle()
+            return session.snapshotEvents().findLast((event) => event.type === 'turn/end').data.reason"""
+        reason = self.on(session_id, script, text=text, wait=wait)
+        if wait and reason["kind"] != "completed":
+            raise DshError(f"The turn ended with {reason}")
+
+    def idle(self, session_id: str) -> None:
+        self.on(session_id, "await agent.whenIdle()")
+
+    def command(self, session_id: str, line: str) -> dict | None:
+        """Run a slash command: `{"kind", "text"}`, or None if DSH has no such command."""
+        script = "return (await ctx.get('commands').execute(agent, line, [], new AbortController().signal))?.result"
+        return self.on(session_id, script, line=line)
+
+    def fork(self, session_id: str) -> str:
+        script = """if (controller) return (await controller.fork({ sessionId: id })).sessionId
+            const seed = session.snapshotEvents(), sessionId = `session-${crypto.randomUUID()}`
+            const meta = { cwd: session.header.cwd, parentSession: id, isSeeded: true }
+            await agents.create({ sessionId, seed, inheritedEventCount: seed.length, meta, agentOptions: route })
+            return sessionId"""
+        child = self.on(session_id, script)
+        self.resume(child)
+        return child
+
+    def meter(self, session_id: str) -> dict:
+        """DSH's own `contextPressure`, `contextBreakdown` and `tokenUsage`."""
+        keys = ["contextPressure", "contextBreakdown", "tokenUsage"]
+        return self.on(session_id, "return ctx.get('sessionProjections').snapshot(session, keys).values", keys=keys)
+
+    def events(self, session_id: str, kind: str | None = None) -> list[dict]:
+        script = "return session.snapshotEvents().filter((event) => !kind || event.type === kind)"
+        return self.on(session_id, script, kind=kind)
+
+    def _write_patch(self) -> Path:
+        rows = [
+            {"id": "llm-deepseek", "config": self._provider},
+            {"id": "session-title-llm", "disabled": True},
+            {"insert": [{"id": "probe", "name": Path(__file__).with_name("probe.mjs").as_uri()}]},
+        ]
+        if self.profile == "web":
+            rows += [{"id": "agent-default-model", "config": {"provider": PROVIDER, "model": MODEL}}]
+            rows += builds.web_mend(self.version, self.home)
+        path = self._scratch / "patch.yml"
+        path.write_text(builds.to_yaml(rows + self.patch))
+        return path
+
+    def _rpc(self, method: str, params: dict) -> None:
+        message = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
+        self._process.stdin.write(json.dumps(message).encode() + b"\n")
+        self._process.stdin.flush()
+
+    def _await_output(self, pattern: str) -> str:
+        def found():
+            if self._process.poll() is not None:
+                raise DshError(f"DSH exited with {self._process.returncode}:\n{self.output}")
+            return re.search(rf"({pattern}).*\n", self.output)
+
+        return until(found)[1]
+
+    def _read_answers(self) -> None:
+        with contextlib.suppress(OSError, ValueError), self._socket.makefile("rb") as lines:
+            for answer in map(json.loads, lines):
+                call = self._calls.pop(answer["id"])
+                if "error" in answer:
+                    call.set_exception(DshError(answer["error"]))
+                else:
+                    call.set_result(answer["value"])
+        while self._calls:
+            self._calls.popitem()[1].set_exception(DshError(f"DSH has gone:\n{self.output}"))

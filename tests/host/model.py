@@ -1,0 +1,124 @@
+"""A scripted model on loopback. It speaks chat completions (DSH 0.1) and Messages (DSH 0.2)."""
+
+import collections
+import contextlib
+import json
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One answer. `prompt_tokens` includes `cached_tokens`; left out, it is a quarter of the prompt's characters."""
+
+    text: str = "Done."
+    tools: Sequence[tuple[str, dict]] = ()
+    prompt_tokens: int | None = None
+    cached_tokens: int = 0
+    output_tokens: int = 5
+    usage: bool = True
+    hold: threading.Event | None = None  # The answer waits until this is set.
+
+
+@dataclass(frozen=True)
+class Request:
+    session_id: str | None
+    compaction: bool
+    body: dict
+
+    @property
+    def text(self) -> str:
+        """All messages as JSON, to search in."""
+        return json.dumps(self.body["messages"], ensure_ascii=False)
+
+
+class Model:
+    """Answers a session from its script, and otherwise through `respond`; a compaction gets `summary`."""
+
+    def __init__(self) -> None:
+        self.requests: list[Request] = []
+        self.respond: Callable[[Request], Reply] = lambda _request: Reply()
+        self.summary = Reply("The work so far, in short.")
+        self._scripts = collections.defaultdict(collections.deque)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+
+    def script(self, session_id: str, *replies: Reply) -> None:
+        self._scripts[session_id].extend(replies)
+
+    def answer(self, request: Request) -> Reply:
+        self.requests.append(request)
+        if request.compaction:
+            return self.summary
+        script = self._scripts[request.session_id]
+        return script.popleft() if script else self.respond(request)
+
+    def close(self) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        session_id = self.headers["x-deepseek-harness-session-id"]
+        reply = self.server.model.answer(Request(session_id, "x-deepseek-harness-compact" in self.headers, body))
+        if reply.hold:
+            reply.hold.wait(300)
+        prompt = reply.prompt_tokens
+        if prompt is None:
+            prompt = len(json.dumps([body.get(key) for key in ("system", "tools", "messages")])) // 4
+        stream = _messages if self.path.endswith("/messages") else _chat_completions
+        with contextlib.suppress(ConnectionError):  # The test may have killed the host.
+            self.send_response(200)
+            self.send_header("content-type", "text/event-stream")
+            self.end_headers()
+            self.wfile.write("".join(stream(reply, prompt)).encode())
+
+    def log_message(self, *_args) -> None:
+        pass
+
+
+def _chat_completions(reply: Reply, prompt: int) -> Iterator[str]:
+    def chunk(delta, finish=None, **more):
+        return f"data: {json.dumps({'choices': [{'index': 0, 'delta': delta, 'finish_reason': finish}], **more})}\n\n"
+
+    yield chunk({"role": "assistant", "content": reply.text})
+    for index, (name, arguments) in enumerate(reply.tools):
+        function = {"name": name, "arguments": json.dumps(arguments)}
+        yield chunk({"tool_calls": [{"index": index, "id": _call_id(), "type": "function", "function": function}]})
+    usage = {"prompt_tokens": prompt, "completion_tokens": reply.output_tokens}
+    if reply.cached_tokens:
+        usage["prompt_cache_hit_tokens"] = reply.cached_tokens
+    yield chunk({}, "tool_calls" if reply.tools else "stop", **({"usage": usage} if reply.usage else {}))
+    yield "data: [DONE]\n\n"
+
+
+def _messages(reply: Reply, prompt: int) -> Iterator[str]:
+    def event(kind, **fields):
+        return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
+
+    usage = {"input_tokens": prompt - reply.cached_tokens, "output_tokens": reply.output_tokens}
+    if reply.cached_tokens:
+        usage["cache_read_input_tokens"] = reply.cached_tokens
+    usage = usage if reply.usage else {}
+    blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text})] if reply.text else []
+    for name, arguments in reply.tools:
+        start = {"type": "tool_use", "id": _call_id(), "name": name, "input": {}}
+        blocks.append((start, {"type": "input_json_delta", "partial_json": json.dumps(arguments)}))
+    yield event("message_start", message={"id": "message", "role": "assistant", "content": [], "usage": usage})
+    for index, (start, delta) in enumerate(blocks):
+        yield event("content_block_start", index=index, content_block=start)
+        yield event("content_block_delta", index=index, delta=delta)
+        yield event("content_block_stop", index=index)
+    yield event("message_delta", delta={"stop_reason": "tool_use" if reply.tools else "end_turn"}, usage=usage)
+    yield event("message_stop")
+
+
+def _call_id() -> str:
+    return f"call_{uuid.uuid4().hex[:12]}"
