@@ -1,0 +1,377 @@
+"""The events that ctxdesk uses, with only the fields that it uses. `irregular` brings other shapes to these."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+Count = Annotated[int, msgspec.Meta(ge=0, lt=2**48)]
+Seq = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
+
+
+class _Record(msgspec.Struct, rename="camel", gc=False):
+    pass
+
+
+class Header(_Record):
+    """A log's first line."""
+
+    type: Literal["session"]
+    id: str
+    version: Count = 0
+    created_at: Count = 0
+    cwd: str | None = None
+    origin: str | None = None
+    parent_session: str | None = None
+    seed_length: Count = 0
+
+    @property
+    def subagent(self) -> bool:
+        return self.origin == "subagent"
+
+
+class Text(_Record, tag="text"):
+    text: str
+
+
+class Reasoning(_Record, tag="reasoning"):
+    text: str
+
+
+class ToolCallBlock(_Record, tag="tool-call"):
+    name: str
+    arguments: str
+
+
+class Opaque(_Record, tag="ctxdesk/opaque"):
+    """Any other block, such as an image, reduced to the length of its JSON in UTF-16 units."""
+
+    units: Count
+
+
+class ToolResultBlock(_Record, tag="tool-result"):
+    """Formats before v4 wrap a tool's output in this."""
+
+    content: "list[Block]" = []
+    is_error: bool | None = None
+
+
+Block = Text | Reasoning | ToolCallBlock | ToolResultBlock | Opaque
+
+
+class Source(_Record):
+    kind: str = ""
+    call_id: str = ""
+
+
+_NO_SOURCE = msgspec.field(default_factory=Source)
+
+
+class Message(_Record):
+    content: list[Block]
+    source: Source = _NO_SOURCE
+    id: str = ""
+    is_error: bool | None = None
+
+    @property
+    def typed(self) -> bool:
+        """Whether the user wrote it. DSH injects many other kinds under the user's role."""
+        return self.source.kind == "user"
+
+    @property
+    def failed(self) -> bool:
+        first = self.content[0] if self.content else None
+        return bool(first.is_error if type(first) is ToolResultBlock else self.is_error)
+
+
+def text_of(blocks: list[Block]) -> str:
+    """The visible text of some blocks."""
+    return "\n".join(
+        block.text if isinstance(block, Text) else text_of(block.content)
+        for block in blocks
+        if isinstance(block, Text | ToolResultBlock)
+    )
+
+
+class Usage(_Record):
+    """`input_tokens` excludes what was cached."""
+
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cache_read_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+
+
+class Chunk(_Record):
+    usage: Usage | None = None
+
+
+class StreamItem(_Record):
+    chunk: Chunk | None = None
+
+
+class Replace(_Record):
+    """The ends of a replaced range of messages: `start` and `end` in v0, the others from v3."""
+
+    start: Seq | None = None
+    end: Seq | None = None
+    start_seq: Seq | None = None
+    end_seq: Seq | None = None
+
+
+class Event(_Record, kw_only=True):
+    """An envelope. A type that ctxdesk has no use for is decoded as a bare subclass. `time` is in epoch ms."""
+
+    seq: Seq = 0
+    time: float = 0
+
+
+class MessageEvent(Event, kw_only=True):
+    """Part of what the model sees, provided that it has a `surface_op`."""
+
+    surface_op: str | Replace | None = None
+
+
+class UserMessage(MessageEvent, tag="user/message"):
+    data: Message
+
+
+class ReplyData(_Record):
+    message: Message
+    turn: int | None = None
+    step: int | None = None
+    usage: Usage | None = None
+    # As large as the reply itself, and wanted only when `usage` is missing.
+    stream: msgspec.Raw = msgspec.Raw()
+
+
+class AssistantMessage(MessageEvent, tag="assistant/message"):
+    data: ReplyData
+
+
+class AttemptData(_Record):
+    turn: int | None = None
+    step: int | None = None
+    stream: msgspec.Raw = msgspec.Raw()
+
+
+class AssistantAttempt(Event, tag="assistant/attempt"):
+    data: AttemptData
+
+
+class ChunkData(_Record):
+    chunk: Chunk
+    turn: int | None = None
+    step: int | None = None
+
+
+class AssistantChunk(Event, tag="assistant/chunk"):
+    data: ChunkData
+
+
+class RetryStarted(Event, tag="llm/retry-started"):
+    pass
+
+
+class MessageData(_Record):
+    message: Message
+    meta: msgspec.Raw = msgspec.Raw()
+
+
+class ToolResult(MessageEvent, tag="tool/result"):
+    data: MessageData
+
+
+class SystemMessage(MessageEvent, tag="system/message"):
+    data: MessageData
+
+
+class DeveloperMessage(MessageEvent, tag="developer/message"):
+    data: MessageData
+
+
+class CallData(_Record):
+    name: str
+    call_id: str = ""
+    arguments: str = ""
+
+
+class ToolCall(Event, tag="tool/call"):
+    data: CallData
+
+
+class DispatchData(_Record):
+    name: str
+    arguments: Any = None
+    is_error: bool | None = None
+
+
+class ToolDispatch(Event, tag="tool/ptc-dispatch"):
+    """A finished call made from inside `run_code`."""
+
+    data: DispatchData
+
+
+class ContextData(_Record):
+    provider: str | None = None
+    model: str | None = None
+    context_window: Count | None = None
+
+
+class RequestContext(Event, tag="request/context"):
+    data: ContextData
+
+
+class RequestConfig(_Record):
+    provider: str | None = None
+    model: str | None = None
+    max_tokens: Count | None = None
+
+
+class RequestShape(_Record):
+    config: RequestConfig = msgspec.field(default_factory=RequestConfig)
+    tools: list[Any] | None = None
+    system: str | None = None
+
+
+class RequestData(_Record):
+    header: RequestShape
+
+
+class RequestHeader(Event, tag="request/header"):
+    data: RequestData
+
+
+class TurnStart(Event, tag="turn/start"):
+    pass
+
+
+class Reason(_Record):
+    kind: str = ""
+
+
+class TurnEndData(_Record):
+    reason: Reason = msgspec.field(default_factory=Reason)
+
+
+class TurnEnd(Event, tag="turn/end"):
+    data: TurnEndData
+
+
+class Queued(_Record):
+    id: str = ""
+    source: Source = _NO_SOURCE
+
+
+class InboxData(_Record):
+    inserted: list[Queued] = []
+
+
+class InboxSpliced(Event, tag="agent/inbox/spliced"):
+    """Logged when a prompt is sent, which on a busy session is long before its `user/message`."""
+
+    data: InboxData
+
+
+class Todo(_Record):
+    content: str
+    status: str = "pending"
+
+
+class TodoData(_Record):
+    todos: list[Todo]
+
+
+class TodoWrite(Event, tag="todo/write"):
+    data: TodoData
+
+
+class TitleData(_Record):
+    title: str
+
+
+class Title(Event, tag="session/title"):
+    data: TitleData
+
+
+class LabelData(_Record):
+    label: str | None = None
+
+
+class SubagentDescriptor(Event, tag="subagent/descriptor"):
+    data: LabelData
+
+
+class Goal(_Record):
+    objective: str = ""
+    phase: str = ""
+
+
+class GoalData(_Record):
+    operation: str = ""
+    goal: Goal | None = None
+
+
+class GoalChange(Event, tag="goal/change"):
+    data: GoalData
+
+
+class DirectoryData(_Record):
+    cwd: str | None = None
+
+
+class DirectoryChange(Event, tag="working-directory/change"):
+    data: DirectoryData
+
+
+class SeedData(_Record):
+    inherited: bool = False
+
+
+class EndSeed(Event, tag="session/end-seed"):
+    data: SeedData = msgspec.field(default_factory=SeedData)
+
+
+class ShadowData(_Record):
+    shadowed_token_count: Count | None = None
+    summary: list[Block] = []
+
+
+class CompactionSummary(Event, tag="compaction/summary"):
+    data: ShadowData
+
+
+class CompactionPrune(Event, tag="compaction/prune"):
+    data: ShadowData
+
+
+class CommandData(_Record):
+    command_id: str = ""
+    name: str = ""
+    args: str | None = None
+    kind: str = ""
+
+
+class CommandRun(Event, tag="command/run"):
+    data: CommandData
+
+
+class CommandDone(Event, tag="command/done"):
+    data: CommandData
+
+
+class ForeignWindowSet(Event, tag="context-window/set"):
+    """Written by another plugin, so `data` may hold anything."""
+
+    data: Any = None
+
+
+class ForeignWindowClear(Event, tag="context-window/clear"):
+    pass
+
+
+def _tagged(base: type[Event]) -> list[type[Event]]:
+    below = [found for child in base.__subclasses__() for found in _tagged(child)]
+    return [base, *below] if base.__struct_config__.tag else below
+
+
+KNOWN: dict[str, type[Event]] = {str(kind.__struct_config__.tag): kind for kind in _tagged(Event)}

@@ -1,0 +1,116 @@
+"""Find the logs of a DSH home without opening any."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+_LOG_NAME = re.compile(r"session(?:\.v([0-9]{1,9}))?\.jsonl(?:\.zstd)?")
+_ESCAPES = re.compile(r"(?:~[0-9A-Fa-f]{4})+")
+
+
+class Problem(msgspec.Struct, frozen=True):
+    """A file that could not be used, and why."""
+
+    path: str
+    message: str
+
+
+class LogFile(msgspec.Struct, frozen=True, gc=False):
+    """A session's current log as last seen. Paths are strings: a home can hold thousands."""
+
+    folder: str
+    name: str
+    generation: int
+    size: int
+    mtime_ns: int
+    ctime_ns: int
+    inode: int
+
+    @property
+    def path(self) -> str:
+        return self.folder + os.sep + self.name
+
+    @property
+    def written_at(self) -> float:
+        return self.mtime_ns / 1e9
+
+    @property
+    def session_id(self) -> str:
+        """The id as the folder's name spells it."""
+        return _ESCAPES.sub(_unescape, self.folder.rpartition(os.sep)[2])
+
+
+def _unescape(match: re.Match[str]) -> str:
+    return bytes.fromhex(match[0].replace("~", "")).decode("utf-16-be", "replace")
+
+
+def sessions_folder(home: Path) -> Path:
+    return home / "sessions"
+
+
+def current_log(folder: str) -> LogFile | None:
+    """The highest generation in a session's folder; older ones are frozen. Raises OSError if it cannot be listed."""
+    best: LogFile | None = None
+    try:
+        for name in os.listdir(folder):  # noqa: PTH208
+            if match := _LOG_NAME.fullmatch(name):
+                # Not DirEntry.stat(): on Windows it is stale for a file that a writer holds open.
+                stat = os.stat(folder + os.sep + name)  # noqa: PTH116
+                found = LogFile(
+                    folder, name, int(match[1] or 0), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino
+                )
+                if best is None or (found.generation, found.mtime_ns) > (best.generation, best.mtime_ns):
+                    best = found
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    return best
+
+
+def scan(home: Path) -> tuple[list[LogFile], list[Problem]]:
+    """Every session's current log, and the folders that could not be listed. A missing home is simply empty."""
+    logs: list[LogFile] = []
+    problems: list[Problem] = []
+    for project in _subfolders(str(sessions_folder(home)), problems):
+        for folder in _subfolders(project, problems):
+            try:
+                if log := current_log(folder):
+                    logs.append(log)
+            except OSError as error:
+                problems.append(Problem(folder, error.strerror or str(error)))
+    return logs, problems
+
+
+def _subfolders(folder: str, problems: list[Problem]) -> Iterator[str]:
+    try:
+        with os.scandir(folder) as entries:
+            yield from [entry.path for entry in entries if not entry.is_file(follow_symlinks=False)]
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        problems.append(Problem(folder, error.strerror or str(error)))
+
+
+class _Archive(msgspec.Struct, rename="camel"):
+    archived_session_ids: frozenset[str] = frozenset()
+
+
+class _Workspace(msgspec.Struct):
+    archive: _Archive = msgspec.field(name="global", default_factory=_Archive)
+
+
+def archive_path(home: Path) -> Path:
+    return home / "storages" / "workspace.json"
+
+
+def archived_ids(home: Path) -> frozenset[str] | Problem:
+    """The sessions that the user archived in DSH, which leaves no trace in their logs."""
+    path = archive_path(home)
+    try:
+        return msgspec.json.decode(path.read_text("utf-8-sig"), type=_Workspace).archive.archived_session_ids
+    except (FileNotFoundError, NotADirectoryError):
+        return frozenset()
+    except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
+        return Problem(str(path), str(error))

@@ -1,0 +1,342 @@
+"""Fold a log's events, in order, into the state that a Snapshot is made from."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from ctxdesk.logs import events as ev
+from ctxdesk.logs.decode import usage_in_stream
+from ctxdesk.logs.irregular import json_length, utf16_length
+from ctxdesk.logs.tools import Call, changed_path, describe_call
+from ctxdesk.session.activity import Activity
+from ctxdesk.session.contents import Contents
+from ctxdesk.session.estimate import size_of, system_size_of, text_tokens
+from ctxdesk.session.history import History
+from ctxdesk.session.meter import Meter
+from ctxdesk.session.snapshot import Breakdown, Compaction, Snapshot, Totals
+from ctxdesk.session.window import Window
+
+_GROWTH_TURNS = 30
+_MAX_OPEN = 256
+_SUBJECT_LENGTH = 120
+_TITLE_LENGTH = 1000
+_SUMMARY_LENGTH = 100_000
+_UNKNOWN_CALL = Call("")
+
+
+class Fold(msgspec.Struct, dict=True):
+    """Everything here goes into a checkpoint, apart from the optional `history`."""
+
+    header: ev.Header
+    meter: Meter = msgspec.field(default_factory=Meter)
+    contents: Contents = msgspec.field(default_factory=Contents)
+    activity: Activity = msgspec.field(default_factory=Activity)
+    window: Window = msgspec.field(default_factory=Window)
+    # True within a v0 fork's copied events, whose end only the header tells.
+    inheriting: bool = False
+    cwd: str | None = None
+    title: str | None = None
+    label: str | None = None
+    max_tokens: int | None = None
+    tools_characters: int = 0
+    system_characters: int = 0
+    # The seq of the last summary or prune, and the tokens that it says the next event replaces.
+    shadow: tuple[int, int] = (-2, 0)
+    # How far DSH's breakdown is from the sum of the messages, in a log converted from an older format.
+    drift: int = 0
+    last_compaction: Compaction | None = None
+    low_since_override: int | None = None
+    open_calls: dict[str, Call] = {}
+    open_todos: tuple[str, ...] = ()
+    todos_turn: int = 0
+    turn_ends: list[int] = []
+    queued_ids: list[str] = []
+    typed_ms: float = 0
+
+    def __post_init__(self) -> None:
+        self.history: History | None = None
+
+    @classmethod
+    def start(cls, header: ev.Header) -> "Fold":
+        return cls(header, inheriting=header.seed_length > 0, cwd=header.cwd)
+
+    def apply(self, events: list[ev.Event]) -> None:
+        if self.inheriting:
+            own = next((i for i, event in enumerate(events) if event.seq >= self.header.seed_length), len(events))
+            self._apply(events[:own])
+            self._end_inherited()
+            self.inheriting, events = own == len(events), events[own:]
+        self._apply(events)
+
+    def _apply(self, events: list[ev.Event]) -> None:
+        handler_for = _HANDLERS.get
+        for event in events:
+            if handler := handler_for(type(event)):
+                handler(self, event)
+
+    def used(self) -> int | None:
+        return self.meter.used(self.contents.characters + self.tools_characters + self.system_characters)
+
+    def snapshot(self) -> Snapshot:
+        """What the log alone tells. `window` is the ring's, and the compaction line is still to be worked out."""
+        header, meter, activity, window = self.header, self.meter, self.activity, self.window
+        return Snapshot(
+            session_id=header.id,
+            log_format=header.version,
+            title=(self.label if header.subagent else None) or self.title,
+            cwd=header.cwd,
+            provider=window.provider,
+            model=window.model,
+            subagent=header.subagent,
+            parent_id=header.parent_session,
+            used=self.used(),
+            prompt=meter.prompt,
+            estimated=meter.estimated,
+            cache_hit=None if meter.estimated else meter.cache_hit,
+            totals=Totals(meter.input, meter.output, meter.cache_read),
+            breakdown=self._breakdown(),
+            largest=self.contents.largest(10),
+            window=window.logged,
+            model_window=window.of_model,
+            max_tokens=self.max_tokens,
+            override=None if header.subagent else window.override,
+            low_since_override=self.low_since_override,
+            turns=activity.turns,
+            tool_calls=activity.tool_calls,
+            compactions=activity.compactions,
+            last_compaction=self.last_compaction,
+            changed_files=tuple(reversed(activity.files)),
+            open_todos=self.open_todos,
+            turns_since_todos=activity.turns - self.todos_turn,
+            recent_turns=tuple(activity.recent_turns()),
+            growth=tuple(b - a for a, b in zip(self.turn_ends, self.turn_ends[1:], strict=False)),
+            mid_turn=activity.mid_turn,
+            last_turn_end=activity.last_turn_end,
+            typed_at=self.typed_ms / 1000,
+        )
+
+    def _breakdown(self) -> Breakdown:
+        contents = self.contents
+        parts = dict(zip(contents.kinds, contents.tokens_by_kind, strict=True))
+        newest_system = contents.system[max(contents.system)] if contents.system else 0
+        parts["injected"] = parts.get("injected", 0) + parts.pop("system", 0) - newest_system
+        return Breakdown(
+            system=newest_system or (text_tokens(self.system_characters) if self.system_characters else 0),
+            tools=text_tokens(self.tools_characters) if self.tools_characters else 0,
+            messages=max(0, sum(parts.values()) + self.drift),
+            parts=tuple(sorted((part for part in parts.items() if part[1]), key=lambda part: -part[1])),
+        )
+
+    def _message(self, event: ev.MessageEvent, size: tuple[int, int], kind: str, subject: str) -> None:
+        operation, (tokens, characters) = event.surface_op, size
+        if type(operation) is ev.Replace:
+            self._replace(event.seq, operation, tokens, characters, kind, subject)
+        elif operation:
+            self.meter.surface += tokens
+            self.contents.append(event.seq, tokens, characters, kind, subject)
+            if self.history:
+                self.history.on_message(kind, subject, tokens)
+
+    def _replace(self, seq: int, span: ev.Replace, tokens: int, characters: int, kind: str, subject: str) -> None:
+        first, last = (span.start, span.end) if span.start_seq is None else (span.start_seq, span.end_seq)
+        if kind.startswith("tool:"):
+            # A pruned result repeats an old call's id, and keeps that call's name.
+            kind, subject = self.contents.subject_of(first) or (kind, subject)
+        removed = self.contents.replace(first, last, seq, tokens, characters, kind, subject)
+        if self.shadow[0] == seq - 1:
+            self.meter.surface += tokens - self.shadow[1]
+            if self.header.version != 3:
+                self.drift += removed - self.shadow[1]
+        if not kind.startswith("tool:") and self.last_compaction and self.shadow[0] == seq - 1:
+            self.last_compaction = msgspec.structs.replace(self.last_compaction, after=self.used())
+        self._note_low()
+
+    def _note_low(self) -> None:
+        if self.low_since_override:
+            self.low_since_override = min(self.low_since_override, self.used() or 0)
+
+    def _on_user(self, event: ev.UserMessage) -> None:
+        message = event.data
+        if message.typed and type(event.surface_op) is not ev.Replace:
+            if message.id in self.queued_ids:
+                self.queued_ids.remove(message.id)
+            else:
+                self.typed_ms = event.time
+        self._message(event, size_of(message.content), "user" if message.typed else "injected", _opening(message))
+
+    def _on_inbox(self, event: ev.InboxSpliced) -> None:
+        for queued in event.data.inserted:
+            if queued.source.kind == "user" and queued.id not in self.queued_ids:
+                self.typed_ms = event.time
+                self.queued_ids = [*self.queued_ids[-_MAX_OPEN:], queued.id]
+
+    def _on_assistant(self, event: ev.AssistantMessage) -> None:
+        data, meter = event.data, self.meter
+        step, message = (data.turn, data.step), data.message
+        # v0 may have logged this step's usage in a chunk.
+        if not meter.sample(data.usage or usage_in_stream(data.stream), step) and meter.step != step:
+            meter.estimated = True
+        if self.history:
+            self.history.on_request(self.used() or 0, self.activity.turns)
+        self._message(event, size_of(message.content) if message.content else (0, 0), "assistant", _opening(message))
+        if self.low_since_override:
+            self._note_low()
+
+    def _on_attempt(self, event: ev.AssistantAttempt) -> None:
+        self.meter.sample(usage_in_stream(event.data.stream), (event.data.turn, event.data.step))
+
+    def _on_chunk(self, event: ev.AssistantChunk) -> None:
+        if usage := event.data.chunk.usage:
+            self.meter.sample(usage, (event.data.turn, event.data.step))
+
+    def _on_retry(self, _: ev.RetryStarted) -> None:
+        self.meter.step = None
+
+    def _on_system(self, event: ev.SystemMessage) -> None:
+        self._message(event, system_size_of(event.data.message.content), "system", "")
+
+    def _on_developer(self, event: ev.DeveloperMessage) -> None:
+        message = event.data.message
+        self._message(event, size_of(message.content) if message.content else (0, 0), "injected", _opening(message))
+
+    def _on_call(self, event: ev.ToolCall) -> None:
+        self.activity.call()
+        self.open_calls[event.data.call_id] = describe_call(event.data.name, event.data.arguments)
+        if len(self.open_calls) > _MAX_OPEN:
+            del self.open_calls[next(iter(self.open_calls))]
+
+    def _on_result(self, event: ev.ToolResult) -> None:
+        message = event.data.message
+        pruned = type(event.surface_op) is ev.Replace
+        call = _UNKNOWN_CALL if pruned else self.open_calls.pop(message.source.call_id, _UNKNOWN_CALL)
+        if call.writes and not message.failed:
+            self.activity.change(changed_path(call.writes, self.cwd, event.data.meta))
+        self._message(event, size_of(message.content), "tool:" + call.name, call.subject)
+
+    def _on_dispatch(self, event: ev.ToolDispatch) -> None:
+        call = describe_call(event.data.name, msgspec.json.encode(event.data.arguments))
+        if call.writes and not event.data.is_error:
+            self.activity.change(changed_path(call.writes, self.cwd))
+
+    def _on_context(self, event: ev.RequestContext) -> None:
+        before = self.window.model
+        self.window.on_context(event.data)
+        if self.history and before and before != self.window.model:
+            self.history.mark("model", self.window.model)
+
+    def _on_request(self, event: ev.RequestHeader) -> None:
+        header = event.data.header
+        self.max_tokens = header.config.max_tokens
+        self.tools_characters = json_length(header.tools) if header.tools else 0
+        self.system_characters = utf16_length(header.system or "")
+
+    def _on_turn_start(self, _: ev.TurnStart) -> None:
+        self.activity.start_turn()
+
+    def _on_turn_end(self, event: ev.TurnEnd) -> None:
+        self.activity.mid_turn, self.activity.last_turn_end = False, event.data.reason.kind
+        used = self.used()
+        if used is not None:
+            self.turn_ends.append(used)
+            del self.turn_ends[: -_GROWTH_TURNS - 1]
+
+    def _on_todos(self, event: ev.TodoWrite) -> None:
+        self.open_todos = tuple([todo.content for todo in event.data.todos if todo.status != "completed"])
+        self.todos_turn = self.activity.turns
+
+    def _on_title(self, event: ev.Title) -> None:
+        self.title = event.data.title[:_TITLE_LENGTH]
+
+    def _on_descriptor(self, event: ev.SubagentDescriptor) -> None:
+        self.label = event.data.label and event.data.label[:_TITLE_LENGTH]
+
+    def _on_directory(self, event: ev.DirectoryChange) -> None:
+        self.cwd = event.data.cwd or self.header.cwd
+
+    def _on_end_seed(self, event: ev.EndSeed) -> None:
+        if event.data.inherited:
+            self._end_inherited()
+
+    def _end_inherited(self) -> None:
+        """Inherited events fill the context, but they are the parent's work."""
+        if self.last_compaction:
+            turn = self.last_compaction.turn - self.activity.turns
+            self.last_compaction = msgspec.structs.replace(self.last_compaction, turn=turn)
+        self.todos_turn -= self.activity.turns
+        self.activity = Activity()
+        self.meter.restart_totals()
+        if self.header.subagent:
+            self.open_todos = ()
+
+    def _on_summary(self, event: ev.CompactionSummary) -> None:
+        self._on_shadow(event)
+        self.activity.compactions += 1
+        summary = ev.text_of(event.data.summary)[:_SUMMARY_LENGTH]
+        self.last_compaction = Compaction(summary, self.used(), None, self.activity.turns)
+        self.turn_ends.clear()
+        if self.history:
+            self.history.mark("compaction")
+
+    def _on_shadow(self, event: ev.CompactionSummary | ev.CompactionPrune) -> None:
+        if event.data.shadowed_token_count is not None:
+            self.shadow = (event.seq, event.data.shadowed_token_count)
+
+    def _on_command_run(self, event: ev.CommandRun) -> None:
+        self.window.on_command_run(event.data)
+
+    def _on_command_done(self, event: ev.CommandDone) -> None:
+        self._after_override(self.window.on_command_done(event.data))
+
+    def _on_foreign_set(self, event: ev.ForeignWindowSet) -> None:
+        self._after_override(self.window.on_foreign_set(event.data))
+
+    def _on_foreign_clear(self, _: ev.ForeignWindowClear) -> None:
+        self._after_override(self.window.set_override(None))
+
+    def _after_override(self, changed: bool) -> None:
+        if changed and not self.header.subagent:
+            self.low_since_override = self.used() or 0
+            if self.history:
+                self.history.mark("window", self.window.override)
+
+
+def _opening(message: ev.Message) -> str:
+    """A message's first words, or else the tool that it calls."""
+    for block in message.content:
+        if type(block) is ev.Text:
+            return block.text[:_SUBJECT_LENGTH]
+    for block in message.content:
+        if type(block) is ev.ToolCallBlock:
+            return f"{block.name} {describe_call(block.name, block.arguments).subject}"
+    return ""
+
+
+_HANDLERS: dict[type[ev.Event], Callable[[Fold, Any], None]] = {
+    ev.UserMessage: Fold._on_user,
+    ev.InboxSpliced: Fold._on_inbox,
+    ev.AssistantMessage: Fold._on_assistant,
+    ev.AssistantAttempt: Fold._on_attempt,
+    ev.AssistantChunk: Fold._on_chunk,
+    ev.RetryStarted: Fold._on_retry,
+    ev.SystemMessage: Fold._on_system,
+    ev.DeveloperMessage: Fold._on_developer,
+    ev.ToolCall: Fold._on_call,
+    ev.ToolResult: Fold._on_result,
+    ev.ToolDispatch: Fold._on_dispatch,
+    ev.RequestContext: Fold._on_context,
+    ev.RequestHeader: Fold._on_request,
+    ev.TurnStart: Fold._on_turn_start,
+    ev.TurnEnd: Fold._on_turn_end,
+    ev.TodoWrite: Fold._on_todos,
+    ev.Title: Fold._on_title,
+    ev.SubagentDescriptor: Fold._on_descriptor,
+    ev.DirectoryChange: Fold._on_directory,
+    ev.EndSeed: Fold._on_end_seed,
+    ev.CompactionSummary: Fold._on_summary,
+    ev.CompactionPrune: Fold._on_shadow,
+    ev.CommandRun: Fold._on_command_run,
+    ev.CommandDone: Fold._on_command_done,
+    ev.ForeignWindowSet: Fold._on_foreign_set,
+    ev.ForeignWindowClear: Fold._on_foreign_clear,
+}

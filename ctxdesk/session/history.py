@@ -1,0 +1,53 @@
+"""Occupancy per request, for the chart. Recorded only for a session whose details are open."""
+
+from array import array
+from typing import Literal
+
+import msgspec
+
+from ctxdesk.session.snapshot import Item
+
+MAX_REQUESTS = 100_000
+_SUBJECT_LENGTH = 60
+
+
+class Mark(msgspec.Struct, frozen=True):
+    """Something that happened just before request `at`. `value` is the new window or model, if any."""
+
+    at: int
+    kind: Literal["compaction", "window", "model"]
+    value: int | str | None = None
+
+
+class History(msgspec.Struct):
+    """Parallel columns with a row for each request. `dropped` counts the oldest ones, past MAX_REQUESTS."""
+
+    used: "array[int]" = msgspec.field(default_factory=lambda: array("q"))
+    turns: "array[int]" = msgspec.field(default_factory=lambda: array("q"))
+    # The largest thing that entered the context since the request before.
+    causes: list[Item | None] = []
+    marks: list[Mark] = []
+    dropped: int = 0
+    _cause: Item | None = None
+
+    def on_message(self, kind: str, subject: str, tokens: int) -> None:
+        if self._cause is None or tokens > self._cause.tokens:
+            self._cause = Item(kind, subject[:_SUBJECT_LENGTH], tokens)
+
+    def on_request(self, used: int, turn: int) -> None:
+        self.used.append(used)
+        self.turns.append(turn)
+        self.causes.append(self._cause)
+        self._cause = None
+        if len(self.used) > MAX_REQUESTS:
+            cut = MAX_REQUESTS // 10
+            del self.used[:cut], self.turns[:cut], self.causes[:cut]
+            self.marks = [Mark(mark.at - cut, mark.kind, mark.value) for mark in self.marks if mark.at >= cut]
+            self.dropped += cut
+
+    def mark(self, kind: Literal["compaction", "window", "model"], value: int | str | None = None) -> None:
+        self.marks.append(Mark(len(self.used), kind, value))
+
+    def copy(self) -> "History":
+        """One that the reading thread will not touch again."""
+        return History(self.used[:], self.turns[:], self.causes[:], self.marks[:], self.dropped)
