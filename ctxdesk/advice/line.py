@@ -1,4 +1,4 @@
-"""The compaction line: the token count at which DSH compacts a session."""
+"""The compaction line: the token count at which DSH compacts a session. The hook's `line.mjs` has the same rules."""
 
 import math
 
@@ -13,6 +13,9 @@ class Policy(msgspec.Struct, frozen=True, rename="camel"):
     auto: bool = True
     threshold_ratio: float = 0.8
     headroom_tokens: int | None = None
+    # How much of the latest history a compaction keeps. A count takes the place of the ratio.
+    retain_ratio: float = 0.16
+    retain_tokens: int | None = None
 
 
 def assumed_policy(log_format: int) -> Policy:
@@ -26,11 +29,19 @@ def compaction_line(
     """None where DSH will not compact by itself, or where the window is unknown."""
     if not policy.auto:
         return None
-    window = max(model_window or 0, override or 0)
-    line = math.floor(window * policy.threshold_ratio)
-    if policy.headroom_tokens is not None:
-        line = min(line, window - (max_tokens or 0) - policy.headroom_tokens)
+    own = _own_line(policy, max(model_window, override or 0), max_tokens or 0) if model_window else None
     if override is None:
-        return line if line > 0 else None
-    scaled = math.floor(override * policy.threshold_ratio)
-    return min(scaled, line) if line > 0 and model_window else scaled
+        return own
+    scaled = max(1, math.floor(override * policy.threshold_ratio))
+    return scaled if own is None else min(scaled, own)
+
+
+def _own_line(policy: Policy, window: int, max_tokens: int) -> int | None:
+    line = math.floor(window * policy.threshold_ratio)
+    budget = window
+    if policy.headroom_tokens is not None:
+        budget -= max_tokens
+        line = min(line, budget - policy.headroom_tokens)
+    kept = math.floor(budget * policy.retain_ratio) if policy.retain_tokens is None else policy.retain_tokens
+    # DSH refuses a line that is not above what it would keep, and then never compacts.
+    return line if line > max(kept, 0) else None

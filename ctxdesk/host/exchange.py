@@ -1,0 +1,170 @@
+"""The files through which ctxdesk and the hook talk. docs/hook.md describes them."""
+
+import contextlib
+import stat
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import msgspec
+
+from ctxdesk.advice.line import Policy
+from ctxdesk.sizes import MAX_SIZE
+
+VERSION = 1
+MAX_BYTES = 1_000_000
+Size = Annotated[int, msgspec.Meta(gt=0, le=MAX_SIZE)]
+
+
+class Stored(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
+    version: int
+
+
+class WindowRequest(Stored, frozen=True, kw_only=True, tag_field="kind", tag="window"):
+    session_id: str
+    window: Size | None
+
+
+class CompactRequest(Stored, frozen=True, kw_only=True, tag_field="kind", tag="compact"):
+    session_id: str
+    expires: float
+
+
+class HandoffRequest(Stored, frozen=True, kw_only=True, tag_field="kind", tag="handoff"):
+    session_id: str
+    expires: float
+    key: str
+    title: str
+    draft: str
+
+
+Request = WindowRequest | CompactRequest | HandoffRequest
+
+
+class Answer(Stored, frozen=True, kw_only=True):
+    """What became of a request. `code` is put into words here, and `detail` is DSH's own text."""
+
+    kind: str
+    session_id: str
+    ok: bool
+    code: str
+    detail: str = ""
+    new_session_id: str | None = None
+    opened: bool = False
+
+
+class Tab(msgspec.Struct, frozen=True, rename="camel"):
+    session_id: str | None
+    at: float
+    focused: bool
+    """Whether it has ever had the focus."""
+
+
+class Report(Stored, frozen=True, kw_only=True):
+    pid: Annotated[int, msgspec.Meta(gt=0, lt=2**31)]
+    pid_space: str
+    dsh_version: str | None = None
+    hook_version: str | None = None
+    profile: str | None = None
+    abilities: frozenset[str] = frozenset()
+    lacks: dict[str, str] = {}
+    sessions: frozenset[str] = frozenset()
+    tab: Tab | None = None
+
+
+class KnownModel(msgspec.Struct, frozen=True):
+    provider: str
+    model: str
+    window: Annotated[int, msgspec.Meta(gt=0)] | None
+
+
+class ModelPolicy(msgspec.Struct, frozen=True):
+    provider: str
+    model: str
+    policy: Policy
+
+
+class Engine(msgspec.Struct, frozen=True):
+    """The compaction settings of one profile and preset. `policy` is None for an engine that the hook does not know."""
+
+    name: str
+    policy: Policy | None
+    models: tuple[ModelPolicy, ...] = ()
+
+
+class KnownSession(msgspec.Struct, frozen=True):
+    id: str
+    engine: str
+    trouble: str | None = None
+
+
+class Known(Stored, frozen=True, kw_only=True):
+    models: tuple[KnownModel, ...] = ()
+    engines: tuple[Engine, ...] = ()
+    sessions: tuple[KnownSession, ...] = ()
+
+
+_S = TypeVar("_S", bound=Stored)
+_REQUEST = msgspec.json.Decoder(Request)
+_UNREADABLE = (OSError, ValueError, RecursionError, msgspec.DecodeError)
+
+
+def exchange_folder(home: Path) -> Path:
+    return home / "ctxdesk"
+
+
+def files(home: Path, folder: str, suffix: str = ".json") -> list[Path]:
+    """The files in one of the exchange's folders, by name. That is the order in which requests were made."""
+    try:
+        return sorted(path for path in (exchange_folder(home) / folder).iterdir() if path.name.endswith(suffix))
+    except OSError:
+        return []
+
+
+def read(path: Path, kind: type[_S]) -> _S | None:
+    """None for a file that is missing, damaged or of another version."""
+    with contextlib.suppress(*_UNREADABLE):
+        value = msgspec.json.decode(_bytes(path), type=kind)
+        if value.version == VERSION:
+            return value
+    return None
+
+
+def read_request(path: Path) -> Request | None:
+    with contextlib.suppress(*_UNREADABLE):
+        request: Request = _REQUEST.decode(_bytes(path))
+        if request.version == VERSION:
+            return request
+    return None
+
+
+def is_garbage(path: Path) -> bool:
+    """Whether a file has no version at all. Every write is atomic, so it will not become whole."""
+    try:
+        msgspec.json.decode(_bytes(path), type=Stored)
+    except OSError:
+        return False
+    except _UNREADABLE:
+        return True
+    return False
+
+
+def remove(path: Path) -> bool:
+    try:
+        path.unlink()
+    except OSError:
+        return False
+    return True
+
+
+def modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0.0
+
+
+def _bytes(path: Path) -> bytes:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:
+        raise OSError(f"{path} is not a small, ordinary file")
+    return path.read_bytes()
