@@ -27,10 +27,15 @@ def parse_size(typed: str) -> int:
         if size > MAX_SIZE:
             raise CtxdeskError(tr("“{text}” is above the limit of 1,000M tokens.", text=typed))
         if size and not rest:
-            return size
+            return int(size)
     raise CtxdeskError(
         tr("“{text}” is not a positive, whole number of tokens. Try 256k, 1.5M or 256,000.", text=typed[:_MAX_TYPED])
     )
+
+
+def parse_window(typed: str) -> int | None:
+    """A size, or None for `default`."""
+    return None if unicodedata.normalize("NFKC", typed).strip().lower() == "default" else parse_size(typed)
 
 
 def short_size(tokens: int | None) -> str:

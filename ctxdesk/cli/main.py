@@ -9,6 +9,8 @@ from collections.abc import Sequence
 
 from ctxdesk import __version__
 from ctxdesk.errors import CtxdeskError
+from ctxdesk.i18n import set_language
+from ctxdesk.settings import Settings, load_settings
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -58,11 +60,21 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _settings() -> Settings:
+    try:
+        return load_settings()
+    except CtxdeskError as error:
+        print(f"ctxdesk: {error}", file=sys.stderr)
+        return Settings()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     args = _parser().parse_args(argv, argparse.Namespace(home=None))
+    args.settings = _settings()
+    set_language(args.settings.language)
     try:
         status: int = importlib.import_module(f"ctxdesk.cli.{args.command or 'tray'}").run(args)
     except CtxdeskError as error:

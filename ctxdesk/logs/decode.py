@@ -98,7 +98,9 @@ def _decode_irregular(line: bytes, log_format: int, number: int) -> Event:
         regular = msgspec.json.encode(regularise(msgspec.json.decode(line), log_format))
         return msgspec.json.decode(regular, type=KNOWN[event_type])
     except RecursionError:
-        message = tr("Too deep: line {line} is nested past the limit of {limit} levels.", line=number, limit=SAFE_NESTING)
+        message = tr(
+            "Too deep: line {line} is nested past the limit of {limit} levels.", line=number, limit=SAFE_NESTING
+        )
     except (msgspec.DecodeError, UnicodeError) as error:
         message = tr("Corrupt: line {line} is not a valid event ({cause}).", line=number, cause=error)
     raise LogError(message)

@@ -6,7 +6,7 @@ MB = 1_000_000
 NEWEST_FORMAT = 4
 MAX_LINE = 64 * MB
 MAX_FRAME = 128 * MB
-# Real logs expand 3 to 10 times and spend dozens of bytes on a line. The allowances cover a few very repetitive results.
+# Real logs expand 3 to 10 times and spend dozens of bytes on a line. The allowances cover repetitive results.
 MAX_EXPANSION = 100
 EXPANSION_ALLOWANCE = 256 * MB
 LINE_ALLOWANCE = 200_000

@@ -4,7 +4,7 @@ import msgspec
 
 from ctxdesk.errors import CtxdeskError
 from ctxdesk.logs.events import CommandData, ContextData
-from ctxdesk.sizes import MAX_SIZE, parse_size
+from ctxdesk.sizes import MAX_SIZE, parse_window
 
 _COMMAND = "context-window"
 _MAX_OPEN_COMMANDS = 16
@@ -43,7 +43,7 @@ class Window(msgspec.Struct):
         if not argument or data.kind != "success":
             return False
         try:
-            return self.set_override(None if argument.lower() == "default" else parse_size(argument))
+            return self.set_override(parse_window(argument))
         except CtxdeskError:
             return False
 

@@ -1,0 +1,41 @@
+"""How many more turns fit before DSH compacts."""
+
+import math
+from collections.abc import Sequence
+
+from ctxdesk.i18n import tr, trn
+from ctxdesk.session.snapshot import Snapshot
+
+_MIN_TURNS = 3
+_FAR = 999
+
+
+def growth_per_turn(growth: Sequence[int]) -> float | None:
+    """The mean, with the largest turn counted as the second largest.
+
+    One huge result then cannot swing it, while bursts that recur still count, as they would not in a median.
+    """
+    if len(growth) < _MIN_TURNS:
+        return None
+    # Pruning makes a turn negative, which says nothing of what later turns will add.
+    ordered = sorted(max(0, tokens) for tokens in growth)
+    return (sum(ordered[:-1]) + ordered[-2]) / len(ordered) or None
+
+
+def turns_left(snapshot: Snapshot) -> int | None:
+    rate = growth_per_turn(snapshot.growth)
+    if rate is None or snapshot.used is None or snapshot.line is None:
+        return None
+    return max(0, math.ceil((snapshot.line - snapshot.used) / rate))
+
+
+def forecast_words(snapshot: Snapshot) -> str:
+    """Empty when there is too little to go on."""
+    turns = turns_left(snapshot)
+    if turns is None:
+        return ""
+    if turns == 0:
+        return tr("DSH compacts at the next step")
+    if turns > _FAR:
+        return tr("Over {n} turns until DSH compacts", n=_FAR)
+    return trn("About {n} turn until DSH compacts", "About {n} turns until DSH compacts", turns)

@@ -1,0 +1,129 @@
+"""`ctxdesk status`"""
+
+import argparse
+import gc
+import sys
+import time
+import unicodedata
+
+import msgspec
+
+from ctxdesk import phrases
+from ctxdesk.advice.coherence import grade_word, judge_coherence
+from ctxdesk.advice.forecast import forecast_words, turns_left
+from ctxdesk.advice.levels import level_of, status_word
+from ctxdesk.advice.recommendation import choice_words, recommend
+from ctxdesk.cli.homes import chosen_entry, no_sessions, open_catalogue
+from ctxdesk.i18n import tr
+from ctxdesk.session.snapshot import Snapshot
+from ctxdesk.sizes import exact_size, short_size
+
+
+def run(args: argparse.Namespace) -> int:
+    # Reading makes no reference cycles, so the collector would only walk the snapshots again and again.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    catalogue = open_catalogue(args)
+    entries = catalogue.newest_first() if args.all else filter(None, [chosen_entry(catalogue, args.session)])
+    sessions = [snapshot for entry in entries if (snapshot := catalogue.read(entry))]
+    problems = catalogue.problems()
+    if args.all:
+        for home in catalogue.homes:
+            catalogue.tidy(home)
+    if args.json:
+        report = {
+            "sessions": [_as_json(snapshot) for snapshot in sessions],
+            "problems": [{"path": _valid(problem.path), "message": problem.message} for problem in problems],
+        }
+        print(msgspec.json.encode(report).decode())
+        return 0
+    for snapshot in sessions:
+        print(_as_row(snapshot) if args.all else _as_text(snapshot))
+    if not sessions and not problems:
+        print(no_sessions(catalogue), tr("`ctxdesk --demo` shows what to expect."))
+    for problem in problems:
+        print(phrases.one_line(f"{problem.path}: {problem.message}", 5000), file=sys.stderr)
+    return 0
+
+
+def _valid(path: str) -> str:
+    return path.encode("utf-8", "replace").decode()
+
+
+def _as_json(snapshot: Snapshot) -> dict[str, object]:
+    coherence = judge_coherence(snapshot)
+    recommendation = recommend(snapshot, coherence)
+    percent, breakdown = snapshot.percent, snapshot.breakdown
+    return {
+        "sessionId": snapshot.session_id,
+        "title": snapshot.title,
+        "cwd": snapshot.cwd,
+        "model": snapshot.model,
+        "subagent": snapshot.subagent,
+        "archived": snapshot.archived,
+        "state": snapshot.state(time.time()),
+        "usedTokens": snapshot.used,
+        "promptTokens": snapshot.prompt,
+        "estimated": snapshot.estimated,
+        "contextWindow": snapshot.window,
+        "modelWindow": snapshot.model_window,
+        "windowOverride": snapshot.override,
+        "overrideActive": snapshot.override_active,
+        "pendingWindow": snapshot.pending_window,
+        "pendingDefault": snapshot.pending and snapshot.pending_window is None,
+        "ratio": snapshot.ratio,
+        "percent": percent,
+        "overflow": snapshot.overflow,
+        "level": level_of(percent),
+        "compactsAt": snapshot.line,
+        "compactsAtAssumed": snapshot.line_assumed,
+        "cacheHitRate": snapshot.cache_hit,
+        "turns": snapshot.turns,
+        "toolCalls": snapshot.tool_calls,
+        "compactions": snapshot.compactions,
+        "changedFiles": snapshot.changed_files,
+        "openTodos": snapshot.open_todos,
+        "coherence": coherence.grade,
+        "recommendation": recommendation.choice,
+        "reasons": [recommendation.reason],
+        "breakdown": {
+            "systemTokens": breakdown.system,
+            "toolsTokens": breakdown.tools,
+            "messageTokens": breakdown.messages,
+        },
+        "largest": [{"label": phrases.item_label(item), "tokens": item.tokens} for item in snapshot.largest],
+        "turnsLeft": turns_left(snapshot),
+    }
+
+
+def _as_row(snapshot: Snapshot) -> str:
+    sizes = f"{short_size(snapshot.used):>5} / {short_size(snapshot.window):<5}"
+    title = ("↳ " if snapshot.subagent else "") + phrases.title_of(snapshot, 60)
+    return f"{phrases.percent_words(snapshot):>5}  {sizes}  {phrases.one_line(snapshot.session_id)}  {title}"
+
+
+def _as_text(snapshot: Snapshot) -> str:
+    coherence = judge_coherence(snapshot)
+    recommendation = recommend(snapshot, coherence)
+    rows = {
+        tr("Session"): snapshot.session_id,
+        tr("Folder"): snapshot.cwd,
+        tr("Model"): snapshot.model,
+        tr("Context"): f"{phrases.usage_words(snapshot)} · {status_word(level_of(snapshot.percent))}",
+        tr("Tokens"): f"{exact_size(snapshot.used)} / {exact_size(snapshot.window)}",
+        tr("Window"): phrases.window_state_words(snapshot),
+        tr("Compaction"): " · ".join(filter(None, (phrases.line_words(snapshot), forecast_words(snapshot)))),
+        tr("Cache hit"): None if snapshot.cache_hit is None else phrases.share_words(snapshot.cache_hit),
+        tr("Turns · tool calls"): f"{snapshot.turns:,} · {snapshot.tool_calls:,}",
+        tr("Task coherence"): " · ".join((grade_word(coherence), *coherence.evidence)),
+        tr("Advice"): f"{choice_words(recommendation)} · {recommendation.reason}",
+    }
+    width = max(map(_columns, rows))
+    lines = [
+        f"  {name}{' ' * (width - _columns(name))}  {phrases.one_line(text)}" for name, text in rows.items() if text
+    ]
+    return "\n".join([phrases.title_of(snapshot), *lines, *([phrases.estimate_note()] if snapshot.estimated else [])])
+
+
+def _columns(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)

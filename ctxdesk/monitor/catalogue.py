@@ -1,0 +1,180 @@
+"""Every session of some homes, read only on demand. It belongs to one thread."""
+
+import operator
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import msgspec
+
+from ctxdesk.errors import CtxdeskError
+from ctxdesk.i18n import tr
+from ctxdesk.logs.find import LogFile, Problem, current_log, scan
+from ctxdesk.logs.limits import LogError
+from ctxdesk.logs.reader import read_header
+from ctxdesk.monitor.checkpoints import Checkpoints
+from ctxdesk.monitor.follower import Follower
+from ctxdesk.monitor.home import Home
+from ctxdesk.session.history import History
+from ctxdesk.session.snapshot import Breakdown, Snapshot
+
+
+class Entry:
+    """One session. `logged` and `problem` describe `read`, the log as it was when it was last read."""
+
+    __slots__ = ("follower", "home", "log", "logged", "problem", "read", "subagent")
+
+    def __init__(self, home: Path, log: LogFile) -> None:
+        self.home = home
+        self.log = log
+        self.read: LogFile | None = None
+        self.logged: Snapshot | None = None
+        self.problem: Problem | None = None
+        self.follower: Follower | None = None
+        self.subagent: bool | None = None
+
+    @property
+    def key(self) -> str:
+        return self.log.folder
+
+    @property
+    def stale(self) -> bool:
+        return self.read != self.log
+
+    @property
+    def history(self) -> History | None:
+        return self.follower.fold.history if self.follower and self.follower.fold else None
+
+    def is_subagent(self) -> bool:
+        """Costs the log's first frame, once. A log that cannot tell counts as none, so that reading it names why."""
+        if self.subagent is None:
+            try:
+                header = read_header(self.log)
+            except (LogError, OSError):
+                return False
+            self.subagent = header.subagent if header else None
+        return bool(self.subagent)
+
+
+class Catalogue:
+    def __init__(self, cache: Path | None) -> None:
+        """With no `cache`, no checkpoint is read or written."""
+        self.homes: dict[Path, Home] = {}
+        self.entries: dict[str, Entry] = {}
+        self._cache = cache
+        self._checkpoints: dict[Path, Checkpoints] = {}
+        self._scan_problems: dict[Path, list[Problem]] = {}
+
+    def set_homes(self, paths: Collection[Path]) -> None:
+        for gone in self.homes.keys() - set(paths):
+            del self._scan_problems[gone]
+            self.entries = {key: entry for key, entry in self.entries.items() if entry.home != gone}
+        added = [path for path in paths if path not in self.homes]
+        self.homes = {path: Home.read(path) for path in paths}
+        for path in added:
+            if self._cache:
+                self._checkpoints[path] = Checkpoints(self._cache, path)
+            self.rescan(path)
+
+    def rescan(self, home: Path) -> list[tuple[LogFile | None, Entry]]:
+        """Look at every log of a home. Returns those that are new, changed or gone, each with what it was before."""
+        logs, self._scan_problems[home] = scan(home)
+        found = {log.folder for log in logs}
+        gone = [entry for key, entry in self.entries.items() if entry.home == home and key not in found]
+        changes = [self._note(home, entry.key, None) for entry in gone]
+        changes += [self._note(home, log.folder, log) for log in logs]
+        return [change for change in changes if change]
+
+    def look(self, home: Path, folder: str) -> tuple[LogFile | None, Entry] | None:
+        """Like `rescan`, for one session's folder."""
+        try:
+            return self._note(home, folder, current_log(folder))
+        except OSError:
+            return None
+
+    def _note(self, home: Path, folder: str, log: LogFile | None) -> tuple[LogFile | None, Entry] | None:
+        entry = self.entries.get(folder)
+        if log is None:
+            return (entry.log, self.entries.pop(folder)) if entry else None
+        if entry is None:
+            entry = self.entries[folder] = Entry(home, log)
+            return None, entry
+        before, entry.log = entry.log, log
+        return None if before == log else (before, entry)
+
+    def holds(self, entry: Entry) -> bool:
+        """False once the session's log or its home is gone."""
+        return self.entries.get(entry.key) is entry
+
+    def newest_first(self) -> list[Entry]:
+        return sorted(self.entries.values(), key=operator.attrgetter("log.mtime_ns"), reverse=True)
+
+    def reading(self, entry: Entry, *, with_history: bool = False) -> Iterator[None]:
+        """Bring an entry up to date, pausing after each batch. A bad log becomes its `problem`."""
+        log, follower = entry.log, entry.follower
+        if follower is None or (with_history and not follower.with_history):
+            follower = Follower(self._checkpoints.get(entry.home), with_history=with_history)
+        entry.follower = None
+        try:
+            yield from follower.catch_up(log)
+        except FileNotFoundError:
+            entry.logged = entry.problem = None
+        except (LogError, OSError) as error:
+            entry.logged, entry.problem = None, Problem(log.path, getattr(error, "strerror", None) or str(error))
+        else:
+            entry.follower, entry.problem, entry.logged = follower, None, None
+            if follower.fold:
+                logged = follower.fold.snapshot()
+                entry.logged = msgspec.structs.replace(
+                    logged, key=log.folder, log_path=log.path, written_at=log.written_at
+                )
+                entry.subagent = logged.subagent
+        entry.read = log
+
+    def read(self, entry: Entry) -> Snapshot | None:
+        """Read to the end, keeping nothing but the snapshot."""
+        if entry.stale:
+            for _ in self.reading(entry):
+                pass
+            entry.follower = None
+        return self.snapshot(entry)
+
+    def snapshot(self, entry: Entry) -> Snapshot | None:
+        return entry.logged and self.homes[entry.home].complete(entry.logged)
+
+    def release(self, entry: Entry) -> None:
+        """Keep only what a list of sessions shows."""
+        if entry.follower and self.holds(entry):
+            entry.follower.save()
+        entry.follower = None
+        entry.logged = entry.logged and msgspec.structs.replace(entry.logged, **_DETAILS)
+
+    def find(self, wanted: str) -> Entry:
+        """The session with this id, or else the only one whose id starts so, with or without `session-`."""
+        typed = wanted.strip().casefold()
+        named = [(entry.log.session_id, entry) for entry in self.newest_first()]
+        matches = (
+            [pair for pair in named if pair[0] == wanted]
+            or [pair for pair in named if pair[0].casefold() == typed]
+            or [pair for pair in named if typed and pair[0].casefold().startswith(typed)]
+            or [pair for pair in named if typed and pair[0].casefold().startswith(f"session-{typed}")]
+        )
+        ids = list(dict(matches))
+        if not ids:
+            raise CtxdeskError(tr("No session “{id}” in {homes}.", id=wanted, homes=", ".join(map(str, self.homes))))
+        if len(ids) > 1:
+            some = ", ".join(ids[:4]) + (", …" if len(ids) > 4 else "")
+            raise CtxdeskError(tr("“{id}” matches {n} sessions: {ids}", id=wanted, n=len(ids), ids=some))
+        return matches[0][1]
+
+    def problems(self) -> list[Problem]:
+        found = [problem for problems in self._scan_problems.values() for problem in problems]
+        found += [home.problem for home in self.homes.values() if home.problem]
+        return found + [entry.problem for entry in self.entries.values() if entry.problem]
+
+    def tidy(self, home: Path) -> None:
+        """Drop the checkpoints of sessions that are gone."""
+        if home in self._checkpoints:
+            self._checkpoints[home].keep_only(key for key, entry in self.entries.items() if entry.home == home)
+
+
+_DETAILS = {"largest": (), "breakdown": Breakdown(), "last_compaction": None, "changed_files": (), "recent_turns": ()}

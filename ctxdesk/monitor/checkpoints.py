@@ -1,0 +1,70 @@
+"""A disposable cache of how far each log was read, so that another process need not read it again."""
+
+import contextlib
+import os
+import zlib
+from array import array
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from ctxdesk import __version__
+from ctxdesk.atomic import write_atomically
+from ctxdesk.logs.find import LogFile
+from ctxdesk.logs.reader import Cursor
+from ctxdesk.session.fold import Fold
+
+# Raise the number with any change to what a Fold holds or how it is computed.
+_MAGIC = f"ctxdesk checkpoint 1 {__version__}\n".encode()
+
+
+class Checkpoint(msgspec.Struct):
+    log: LogFile
+    cursor: Cursor
+    fold: Fold
+    # False once appends were taken on the strength of the log's last bytes alone.
+    verified: bool
+
+
+_encoder = msgspec.msgpack.Encoder(enc_hook=array.tobytes)
+_decoder = msgspec.msgpack.Decoder(Checkpoint, dec_hook=lambda _, data: array("I", data))
+
+
+def _name(path: str) -> str:
+    # A clash costs only a second read: a checkpoint names its log.
+    data = os.fsencode(path)
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
+
+
+class Checkpoints:
+    """One home's checkpoints. No fault in them is an error: the log is simply read instead."""
+
+    def __init__(self, cache: Path, home: Path) -> None:
+        self._folder = cache / "checkpoints" / _name(str(home))
+
+    def load(self, log: LogFile) -> Checkpoint | None:
+        """An undamaged checkpoint for this path. Whether the log still matches it is for the caller to check."""
+        try:
+            with open(f"{self._folder}{os.sep}{_name(log.folder)}", "rb", buffering=0) as file:  # noqa: PTH123
+                data = file.read()
+            body = memoryview(data)[len(_MAGIC) + 4 :]
+            if not data.startswith(_MAGIC + zlib.crc32(body).to_bytes(4)):
+                return None
+            checkpoint = _decoder.decode(body)
+        except (OSError, ValueError, msgspec.DecodeError):
+            return None
+        return checkpoint if checkpoint.log.path == log.path else None
+
+    def save(self, checkpoint: Checkpoint) -> None:
+        # A folder's name need not be valid Unicode.
+        with contextlib.suppress(OSError, UnicodeError):
+            body = _encoder.encode(checkpoint)
+            data = _MAGIC + zlib.crc32(body).to_bytes(4) + body
+            write_atomically(self._folder / _name(checkpoint.log.folder), data, durable=False)
+
+    def keep_only(self, folders: Iterable[str]) -> None:
+        """A checkpoint quotes its session, so it goes when the session does."""
+        with contextlib.suppress(OSError):
+            for name in set(os.listdir(self._folder)) - set(map(_name, folders)):  # noqa: PTH208
+                (self._folder / name).unlink(missing_ok=True)

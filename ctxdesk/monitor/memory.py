@@ -1,0 +1,78 @@
+"""What the tray remembers across restarts: alerts given, the pin, the snooze and the greeting."""
+
+import contextlib
+from pathlib import Path
+
+import msgspec
+
+from ctxdesk.advice.alerts import Given
+from ctxdesk.atomic import write_atomically
+from ctxdesk.i18n import tr
+from ctxdesk.logs.find import Problem
+from ctxdesk.places import own_folder
+
+VERSION = 1
+
+
+class State(msgspec.Struct, rename="camel"):
+    version: int = VERSION
+    alerts: dict[str, Given] = {}
+    # A session's id and its home.
+    pinned: tuple[str, str] | None = None
+    # From and until, in epoch seconds. With both, a clock that is set back cannot stretch a snooze.
+    snooze: tuple[float, float] = (0, 0)
+    greeted: bool = False
+
+
+def state_path() -> Path:
+    return own_folder("state") / "state.json"
+
+
+class _Versioned(msgspec.Struct):
+    version: int = VERSION
+
+
+class Memory:
+    """The state, in memory first: a disk that is full or read-only costs a `problem`, never a repeated alert."""
+
+    def __init__(self, path: Path | None) -> None:
+        """With no path, nothing is read or written."""
+        self.state = State()
+        self.problem: Problem | None = None
+        self.unsaved = False
+        self._path = path
+        self._damaged = False
+        if path:
+            self._load(path)
+
+    def _load(self, path: Path) -> None:
+        try:
+            text = path.read_text("utf-8-sig")
+            found = msgspec.json.decode(text, type=_Versioned).version
+            if found == VERSION:
+                self.state = msgspec.json.decode(text, type=State)
+                return
+            cause = tr("This ctxdesk reads version {ours}, not {found}.", ours=VERSION, found=found)
+            self._path = None
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
+            cause, self._damaged = str(error), True
+        self.problem = Problem(str(path), cause)
+
+    def snoozed(self, now: float) -> bool:
+        return self.state.snooze[0] <= now < self.state.snooze[1]
+
+    def save(self) -> None:
+        if self._path is None:
+            return
+        try:
+            if self._damaged:
+                with contextlib.suppress(FileNotFoundError):
+                    self._path.replace(self._path.with_suffix(".damaged"))
+                self._damaged = False
+            write_atomically(self._path, msgspec.json.encode(self.state))
+        except OSError as error:
+            self.unsaved, self.problem = True, Problem(str(self._path), error.strerror or str(error))
+        else:
+            self.unsaved, self.problem = False, None
