@@ -89,10 +89,11 @@ def _profile_folders(home: Path) -> list[Path]:
 
 
 def _links_to(profile: Path, root: Path) -> bool:
-    if os.path.realpath(profile / "node_modules" / PACKAGE) == os.path.realpath(root):
-        return True
-    # Without the link, pnpm still needs the folder that the manifest names the next time it runs.
+    places = [profile / "node_modules" / PACKAGE]
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        source: str = json.loads((profile / "package.json").read_bytes())["dependencies"][PACKAGE].partition(":")[2]
-        return os.path.realpath(profile / source) == os.path.realpath(root)
-    return False
+        text = (profile / "package.json").read_bytes()
+        if PACKAGE.encode() not in text:
+            return False  # `pnpm remove` leaves the link itself behind.
+        # Even without the link, pnpm needs the folder that the manifest names the next time it runs.
+        places.append(profile / json.loads(text)["dependencies"][PACKAGE].partition(":")[2])
+    return any(os.path.realpath(place) == os.path.realpath(root) for place in places)

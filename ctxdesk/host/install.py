@@ -9,6 +9,7 @@ import os
 import shutil
 import stat
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,12 +17,15 @@ import msgspec
 
 from ctxdesk.atomic import write_atomically
 from ctxdesk.errors import CtxdeskError
-from ctxdesk.host import bundle, hookcopy, patchfile
+from ctxdesk.host import bundle, exchange, hookcopy, patchfile, state
 from ctxdesk.host.hookcopy import Hook
 from ctxdesk.host.patchfile import Refused
-from ctxdesk.i18n import tr
+from ctxdesk.i18n import tr, trn
 
 _COPIES = "./ctxdesk/hook/"
+_UNLOAD_SECONDS = 5
+# These profiles read the patch file only when they start.
+_NOT_WATCHING = ("sdk", "headless")
 
 
 class HookStatus(msgspec.Struct, frozen=True):
@@ -73,16 +77,25 @@ def hook_status(home: Path) -> HookStatus:
             outdated |= row is not None and hook is not None and lines != bundle.row_lines(hook)
         else:
             problems.append(
-                tr("Profile {profile} lists the hook as a plugin, but its files are missing.", profile=profile)
+                tr(
+                    "Profile {profile} lists the hook as a plugin, but its files are missing and DSH may not start. "
+                    "Install it again.",
+                    profile=profile,
+                )
             )
     return HookStatus(by_patch or bool(loading), outdated, " ".join(problems) or None, by_patch, tuple(loading))
 
 
 def check_patch_file(home: Path) -> None:
     """Raise CtxdeskError if the patch file would stop DSH from starting. Slower than `hook_status`."""
-    with _explained(home):
+    try:
         if (text := _read(patch_path(home))) is not None:
             patchfile.check(text)
+    except (Refused, OSError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise CtxdeskError(
+            tr("DSH may not start with {path}: {reason}.", path=patch_path(home), reason=reason)
+        ) from error
 
 
 def install(home: Path) -> str:
@@ -120,28 +133,36 @@ def install(home: Path) -> str:
 
 
 def uninstall(home: Path) -> str:
-    """Remove the hook and undo the edit, and say what happened. Sessions keep their logs and open as before."""
+    """Remove the hook, its reports and waiting requests, and undo the edit. Waits briefly for a running DSH web."""
     path = patch_path(home)
     with _explained(home):
         before = _read(path)
-        after = None if before is None else patchfile.remove(before)
+        installed = (home / _COPIES).exists() or "ctxdesk" in (before or "")
+        after = patchfile.remove(before) if before is not None and installed else before
         present = after != before or (home / _COPIES).exists() or bundle.folder(home).exists()
         if after != before:
             _write(path, after)
         _sweep_drafts(path)
         bundle.remove(home)
+        pids = _hosts_left(home, _UNLOAD_SECONDS if after != before else 0)
+        waiting = len(exchange.files(home, "requests"))
         _remove_own_files(home)
-    sentences = [
-        tr("The hook was removed. A running DSH web unloads it within seconds; restart any other DSH that is running.")
-        if present
-        else tr("The hook is not installed.")
-    ]
+    sentences = [tr("The hook was removed.") if present else tr("The hook is not installed.")]
+    if waiting:
+        sentences.append(trn("{n} waiting request was dropped.", "{n} waiting requests were dropped.", waiting))
+    if pids:
+        sentences.append(
+            tr(
+                "Restart DSH (pid {pids}), which still runs it; then uninstall again to clear what it wrote meanwhile.",
+                pids=", ".join(map(str, pids)),
+            )
+        )
     for profile, package in bundle.profiles(home).items():
         command = f"dsh plugin --profile {profile} remove {bundle.PACKAGE}"
         if bundle.patch_lines(package) == ["[]"]:
             sentences.append(
                 tr(
-                    "Profile {profile} still lists it as a plugin, now empty, and needs a restart. "
+                    "Profile {profile} still lists it as a plugin, now empty. "
                     "To delete that too, run `{command}` and uninstall again.",
                     profile=profile,
                     command=command,
@@ -176,22 +197,33 @@ def _write_bundle(home: Path, hook: Hook) -> bool:
 
 def _make_own_folder(home: Path) -> None:
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    own = home / "ctxdesk"
+    own = exchange.exchange_folder(home)
     own.mkdir(mode=0o700, exist_ok=True)
     # Some shared drives have no modes to set.
     with contextlib.suppress(OSError):
         own.chmod(0o700)
 
 
+def _hosts_left(home: Path, patience: float) -> list[int]:
+    """The hosts that still run the hook, once those that watch the patch file have had time to unload it."""
+    deadline = time.monotonic() + patience
+    while True:
+        hosts = state.read_state(home).hosts
+        if time.monotonic() >= deadline or all(host.profile in _NOT_WATCHING for host in hosts):
+            return [host.pid for host in hosts]
+        time.sleep(0.05)
+
+
 def _remove_own_files(home: Path) -> None:
-    own = home / "ctxdesk"
+    own = exchange.exchange_folder(home)
     if not own.is_dir():
         return
     # Queued requests go too: applied by a later install, they would come as a surprise.
     for path in own.iterdir():
         if path != bundle.folder(home):
             if path.is_dir() and not path.is_symlink():
-                shutil.rmtree(path)
+                # A host that still runs the hook may be writing to the other folders.
+                shutil.rmtree(path, ignore_errors=path != home / _COPIES)
             else:
                 path.unlink(missing_ok=True)
     with contextlib.suppress(OSError):

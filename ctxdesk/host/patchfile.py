@@ -17,9 +17,8 @@ ROW_ID = "ctxdesk-hook"
 _BOM = "\ufeff"
 _BEGIN = re.compile(r"[ \t]*# >>> ctxdesk hook v(\d{1,9})\b(.*)")
 _END = re.compile(r"[ \t]*# <<< ctxdesk hook\s*$")
-_NOTE = "# Written by ctxdesk, which replaces these lines. Remove them with: ctxdesk hook uninstall"
+_NOTE = "# Remove with `ctxdesk hook uninstall`. By hand, leave at least [] in this file, or DSH will not start."
 # What had to be done outside the block is noted on its first line, so that it can be undone.
-_NEW_FILE = "new-file"
 _ADDED_NEWLINE = "added-newline"
 # Entries cannot follow a lone `[]`, so it is commented out with this.
 _PARKED = "#ctxdesk# "
@@ -65,8 +64,7 @@ def add(text: str | None, row: Sequence[str]) -> str:
         at, flags = blocks[0].first, blocks[0].flags
         lines = _without(lines, blocks)
     else:
-        at = next((n for n, line in enumerate(lines) if re.match(r"\.\.\.(\s|$)", line)), len(lines))
-        flags = [_NEW_FILE] if text is None else []
+        at, flags = _end_of_document(lines), []
     theirs = _root("".join(lines))
     _refuse_unmarked_row(theirs)
     if theirs is not None and theirs.flow_style:
@@ -90,17 +88,17 @@ def add(text: str | None, row: Sequence[str]) -> str:
 
 
 def remove(text: str) -> str | None:
-    """The file without its block, or None if nothing of it is left. A file of only comments gains a `[]`."""
+    """The file without its block, or None if nothing of it is left.
+
+    A file of only comments gains a `[]`, also when the user has already deleted the block.
+    """
     bom, body = _split_bom(text)
     lines = _lines(body)
     blocks = _blocks(lines)
-    if not blocks:
-        _refuse_unmarked_row(_root_if_valid(body))
-        return text
     lines = _without(lines, blocks)
     _refuse_unmarked_row(_root_if_valid("".join(lines)))
-    at = blocks[0].first
-    if _ADDED_NEWLINE in blocks[0].flags and 0 < at == len(lines):
+    at = blocks[0].first if blocks else _end_of_document(lines)
+    if blocks and _ADDED_NEWLINE in blocks[0].flags and 0 < at == len(lines):
         lines[-1] = lines[-1].rstrip("\r\n")
     rest = "".join(lines)
     parked = rf"{_PARKED}({_EMPTY_LIST})"
@@ -131,6 +129,10 @@ def _lines(text: str) -> list[str]:
 
 def _newline(text: str) -> str:
     return match[0] if (match := re.search(r"\r\n|\r|\n", text)) else "\n"
+
+
+def _end_of_document(lines: list[str]) -> int:
+    return next((n for n, line in enumerate(lines) if re.match(r"\.\.\.(\s|$)", line)), len(lines))
 
 
 def _has_content(line: str) -> bool:
@@ -197,6 +199,8 @@ def _root(text: str) -> Any:
 
     if "\0" in text:
         raise Refused(tr("it is not UTF-8 text (UTF-16, perhaps); save it as UTF-8"))
+    if not any(_has_content(line) for line in _lines(text)):
+        return None
     try:
         root: Any = yaml.compose(_as_dsh_reads(text), Loader=yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
@@ -207,9 +211,7 @@ def _root(text: str) -> Any:
             if mark
             else tr("it is not valid YAML ({detail})", detail=str(error).partition("\n")[0])
         ) from error
-    if root is None or not any(_has_content(line) for line in _lines(text)):
-        return None
-    if root.id != "sequence":
+    if root is None or root.id != "sequence":
         raise Refused(tr("it is not a list; DSH wants each entry on a line that starts with '- '"))
     for entry in root.value:
         if entry.id != "mapping":
