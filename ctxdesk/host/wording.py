@@ -32,6 +32,8 @@ def explain(code: str, detail: str = "") -> str:
             return tr("This session's preset has no /compact command.")
         case "no-commands":
             return tr("This DSH has no slash commands, which the hook needs.")
+        case "command-taken":
+            return tr("Another plugin in this DSH already has a /context-window command.")
         case "no-sessions":
             return tr("This DSH keeps its sessions in a way that the hook does not know.")
         case "no-controller":

@@ -1,1 +1,176 @@
-window.__ModuleLoader__.load({ id: 'ctxdesk-hook', factory: () => ({ apply() {} }) })
+// The browser half. It tells the host which session is on screen, and opens the one that a handoff made.
+// DSH loads it as one classic script, and turns the whole page into an error if anything here throws.
+
+/** @import { Order, Reply } from './tabs.mjs' */
+
+/**
+ * @typedef {object} PageContext
+ * @property {(name: string) => any} get
+ * @property {(names: string[], use: (scope: PageContext) => void) => unknown} inject
+ * @property {(setUp: () => () => void) => unknown} effect
+ */
+
+;/** @type {any} */ (window).__ModuleLoader__.load({
+  id: 'ctxdesk-hook',
+  factory() {
+    const VERSION = 1
+    // Relative, as DSH 0.2 can be served below a path.
+    const ROUTE = 'api/ctxdesk.tab'
+    const MAX_RETRY_MS = 10_000
+    const OPEN_MS = 15_000
+
+    /**
+     * @template Value
+     * @param {() => Value} action
+     */
+    function quietly(action) {
+      try {
+        return action()
+      } catch (error) {
+        console.debug('ctxdesk-hook:', error)
+        return undefined
+      }
+    }
+
+    /**
+     * @param {PageContext} ctx
+     * @returns {string | null}
+     */
+    function shownSession(ctx) {
+      const { current, byId = {} } = ctx.get('sessions').list.getSnapshot()
+      // DSH 0.1 names the session, and 0.2 marks its row.
+      const id = current ?? Object.keys(byId).find((key) => byId[key]?.retainedBy?.mainView > 0)
+      return typeof id === 'string' ? id : null
+    }
+
+    /** @type {Map<string, string>} */
+    const drafted = new Map()
+
+    /**
+     * One try at an order. It fails until the tab has heard of the session.
+     * @param {PageContext} ctx
+     * @param {Order} order
+     */
+    function tryToOpen(ctx, { sessionId, draft }) {
+      const sessions = ctx.get('sessions')
+      const workspace = ctx.get('uiWorkspace')
+      if (!sessions.list.getSnapshot().byId[sessionId]) return false
+      if (workspace?.openSession) workspace.openSession(sessionId)
+      else sessions.open(sessionId)
+      if (shownSession(ctx) !== sessionId) return false
+      if (draft === null) return true
+      const input = ctx.get('conversation').input.for(sessions.scope(sessionId))
+      // A second click must not undo what the user has since done to the draft.
+      if (drafted.get(sessionId) !== draft || !input.state.getSnapshot().draft) input.setDraft(draft)
+      drafted.set(sessionId, draft)
+      return !draft || Boolean(input.state.getSnapshot().draft)
+    }
+
+    /**
+     * @param {PageContext} ctx
+     * @returns {() => void} What stops it.
+     */
+    function connect(ctx) {
+      const tab = Math.random().toString(36).slice(2)
+      const life = new AbortController()
+      const { signal } = life
+      const siblings = new BroadcastChannel('ctxdesk-hook')
+      let sessionId = shownSession(ctx)
+      let touched = document.hasFocus() ? Date.now() : null
+      let [count, failures, timer] = [0, 0, 0]
+
+      /** @param {object} more */
+      function post(more) {
+        const body = JSON.stringify({
+          version: VERSION,
+          tab,
+          count: ++count,
+          sessionId,
+          touched,
+          now: Date.now(),
+          ...more,
+        })
+        const keepalive = 'closed' in more
+        return fetch(ROUTE, { method: 'POST', headers: { 'content-type': 'application/json' }, body, keepalive })
+      }
+
+      async function call(more = {}) {
+        if (signal.aborted) return
+        clearTimeout(timer)
+        const mine = count + 1
+        let wait
+        try {
+          const response = await post(more)
+          if (!response.ok) throw new Error(response.statusText)
+          const reply = /** @type {Reply} */ (await response.json())
+          if (reply.order) void obey(reply.order)
+          failures = 0
+          wait = reply.wait
+        } catch {
+          wait = Math.min(MAX_RETRY_MS, 250 * 2 ** failures++)
+        }
+        // A timer in a hidden tab may be a minute late, so the front tab calls again without one.
+        if (mine !== count) return
+        if (wait === 0) void call()
+        else timer = window.setTimeout(() => void call(), wait ?? MAX_RETRY_MS)
+      }
+
+      /** @param {Order} order */
+      async function obey(order) {
+        const deadline = Date.now() + OPEN_MS
+        let shown = false
+        while (!signal.aborted && !(shown = quietly(() => tryToOpen(ctx, order)) ?? false) && Date.now() < deadline) {
+          await new Promise((resolve) => setTimeout(resolve, 50))
+        }
+        if (shown) {
+          sessionId = order.sessionId
+          touched = Date.now()
+          quietly(() => window.focus())
+        }
+        await call({ done: { id: order.id, shown } })
+      }
+
+      function focused() {
+        touched = Date.now()
+        void call()
+      }
+
+      function switched() {
+        const shown = shownSession(ctx)
+        if (shown === sessionId) return
+        sessionId = shown
+        if (document.hasFocus()) touched = Date.now()
+        void call()
+      }
+
+      function closed() {
+        clearTimeout(timer)
+        // The tab that now comes to the front has to start waiting for orders.
+        post({ closed: true }).catch(() => {})
+        siblings.postMessage('closed')
+      }
+
+      const unsubscribe = ctx.get('sessions').list.subscribe(() => quietly(switched))
+      window.addEventListener('focus', focused, { signal })
+      window.addEventListener('pagehide', () => quietly(closed), { signal })
+      window.addEventListener('pageshow', () => void call(), { signal })
+      siblings.onmessage = () => void setTimeout(() => void call(), 250)
+      void call()
+      return () => {
+        life.abort()
+        quietly(unsubscribe)
+        quietly(closed)
+        siblings.close()
+      }
+    }
+
+    return {
+      /** @param {PageContext} ctx */
+      apply(ctx) {
+        /** @param {PageContext} scope */
+        const use = (scope) => void quietly(() => scope.effect(() => quietly(() => connect(scope)) ?? (() => {})))
+        quietly(() => ctx.inject(['sessions'], use))
+      },
+    }
+  },
+})

@@ -1,3 +1,50 @@
+// The entry point. It exports no `inject` and lets nothing escape, since either can stop DSH.
+
+import { Hook } from './hook.mjs'
+
+/** @import { Context, Undo } from './types.mjs' */
+
 export const name = 'ctxdesk-hook'
 
-export function apply() {}
+// A live upgrade loads the new copy of the hook before it unloads the old. All copies share this list, in which only
+// the last one runs, so its shape must stay as it is.
+const COPIES = Symbol.for('ctxdesk.copies')
+
+/** @param {Context} ctx */
+export function apply(ctx) {
+  quietly(() => ctx.effect(() => join(ctx)))
+}
+
+/**
+ * @param {Context} ctx
+ * @returns {Undo}
+ */
+function join(ctx) {
+  const shared = /** @type {{ [COPIES]?: { start(): void, stop(): void }[] }} */ (globalThis)
+  const copies = (shared[COPIES] ??= [])
+  /** @type {Hook | undefined} */
+  let hook
+  const copy = {
+    start: () => quietly(() => (hook = new Hook(ctx)).start()),
+    stop: () => quietly(() => hook?.stop()),
+  }
+  copies.at(-1)?.stop()
+  copies.push(copy)
+  copy.start()
+  return () => {
+    const wasRunning = copies.at(-1) === copy
+    copies.splice(copies.indexOf(copy), 1)
+    if (!wasRunning) return
+    copy.stop()
+    copies.at(-1)?.start()
+  }
+}
+
+/** @param {() => unknown} action */
+function quietly(action) {
+  try {
+    action()
+  } catch (error) {
+    process.stderr.write(`ctxdesk-hook: ${String(error)}\n`)
+  }
+}

@@ -151,7 +151,8 @@ class Dsh:
         if self.profile == "web":
             command += ["--no-open", "--port", "0"]
         self._socket, theirs = socket.socketpair()
-        env = builds.environment(self.home) | self.env
+        # A killed host leaves its temporary files behind.
+        env = builds.environment(self.home) | {"TMPDIR": str(self._scratch)} | self.env
         env |= {"DEEPSEEK_BASE_URL": self.model.url, "DEEPSEEK_API_KEY": "scripted", "PROBE_FD": str(theirs.fileno())}
         with theirs, (self._scratch / "output").open("wb") as output:
             self._process = subprocess.Popen(

@@ -1,0 +1,57 @@
+// hook.log: what went wrong, in two files of bounded size. It holds no text from any conversation.
+
+import fs from 'node:fs'
+
+/** @import { Exchange } from './exchange.mjs' */
+
+const MAX_FILE_BYTES = 64_000
+const MAX_LINE_CHARACTERS = 600
+const REMEMBERED_LINES = 100
+
+export class Diagnostics {
+  /** @type {Set<string>} */
+  #said = new Set()
+
+  /** @param {Exchange} exchange */
+  constructor(exchange) {
+    this.exchange = exchange
+  }
+
+  /**
+   * A fault that recurs at every step or tick is written once.
+   * @param {string} message
+   */
+  write(message) {
+    const line = message.replace(/\s+/g, ' ').slice(0, MAX_LINE_CHARACTERS)
+    if (this.#said.has(line)) return
+    if (this.#said.size >= REMEMBERED_LINES) this.#said.clear()
+    this.#said.add(line)
+    try {
+      const file = this.exchange.path('hook.log')
+      this.exchange.make('.')
+      fs.appendFileSync(file, `${new Date().toISOString()} [${process.pid}] ${line}\n`, { mode: 0o600 })
+      if (fs.statSync(file).size > MAX_FILE_BYTES) this.exchange.move('hook.log', 'hook.log.1')
+    } catch {
+      // There is nowhere left to say so.
+    }
+  }
+
+  /**
+   * Run `action` now. The promise never rejects.
+   * @param {string} what
+   * @param {() => unknown} action
+   */
+  async guard(what, action) {
+    try {
+      await action()
+    } catch (error) {
+      this.write(`${what}: ${describe(error)}`)
+    }
+  }
+}
+
+/** @param {unknown} error */
+export function describe(error) {
+  // The random part of a temporary file's name would make every repeat look new.
+  return (error instanceof Error ? String(error.message) : String(error)).replace(/\.[0-9a-f]{8}\.tmp/g, '.tmp')
+}

@@ -1,0 +1,109 @@
+// The files in <DSH home>/ctxdesk. They are small, and are read and written synchronously to keep their order simple.
+
+import { randomBytes } from 'node:crypto'
+import fs from 'node:fs'
+import path from 'node:path'
+
+export const VERSION = 1
+const MAX_BYTES = 1_000_000
+
+export class Exchange {
+  /** @param {string} root */
+  constructor(root) {
+    this.root = root
+  }
+
+  /** @param {string} name */
+  path(name) {
+    return path.join(this.root, name)
+  }
+
+  /** @param {string} folder */
+  list(folder) {
+    try {
+      return fs.readdirSync(this.path(folder)).sort()
+    } catch {
+      return []
+    }
+  }
+
+  /**
+   * A file's JSON, of any version: undefined if it cannot be read, and null if it is not JSON.
+   * @param {string} name
+   * @returns {any}
+   */
+  read(name) {
+    try {
+      const status = fs.statSync(this.path(name))
+      return status.isFile() && status.size <= MAX_BYTES
+        ? JSON.parse(fs.readFileSync(this.path(name), 'utf8'))
+        : undefined
+    } catch (error) {
+      return error instanceof SyntaxError ? null : undefined
+    }
+  }
+
+  /**
+   * @param {string} name
+   * @param {object} value
+   */
+  write(name, value) {
+    const folder = path.dirname(name)
+    const draft = path.join(folder, `.${path.basename(name)}.${randomBytes(4).toString('hex')}.tmp`)
+    this.make(folder)
+    try {
+      fs.writeFileSync(this.path(draft), JSON.stringify({ version: VERSION, ...value }), { mode: 0o600, flag: 'wx' })
+      fs.renameSync(this.path(draft), this.path(name))
+    } catch (error) {
+      this.remove(draft)
+      throw error
+    }
+  }
+
+  /** @param {string} folder */
+  make(folder) {
+    // A hook that was uninstalled runs on for a while, and must not bring its folders back.
+    if (fs.existsSync(new URL(import.meta.url))) fs.mkdirSync(this.path(folder), { recursive: true, mode: 0o700 })
+  }
+
+  /**
+   * False if it did not happen, as when another host was first.
+   * @param {string} from
+   * @param {string} to
+   */
+  move(from, to) {
+    return succeeds(() => fs.renameSync(this.path(from), this.path(to)))
+  }
+
+  /** @param {string} name */
+  remove(name) {
+    return succeeds(() => fs.unlinkSync(this.path(name)))
+  }
+
+  /** @param {string} name */
+  touch(name) {
+    return succeeds(() => fs.utimesSync(this.path(name), new Date(), new Date()))
+  }
+
+  /**
+   * Milliseconds since the file changed; infinite if there is none.
+   * @param {string} name
+   */
+  age(name) {
+    try {
+      return Date.now() - fs.statSync(this.path(name)).mtimeMs
+    } catch {
+      return Infinity
+    }
+  }
+}
+
+/** @param {() => void} action */
+function succeeds(action) {
+  try {
+    action()
+    return true
+  } catch {
+    return false
+  }
+}

@@ -1,0 +1,187 @@
+// Joins the parts to DSH's events, and takes them off again.
+
+import { commandDefinition } from './command.mjs'
+import { compact } from './compact.mjs'
+import { Diagnostics } from './diagnostics.mjs'
+import { Engines } from './engines.mjs'
+import { Exchange } from './exchange.mjs'
+import { Handoffs, canHandOff } from './handoff.mjs'
+import { Known } from './known.mjs'
+import { isSubagent } from './override.mjs'
+import { Reporter } from './report.mjs'
+import { Requests } from './requests.mjs'
+import { Ring } from './ring.mjs'
+import { Registration, need } from './services.mjs'
+import { Tabs } from './tabs.mjs'
+import { Windows } from './windows.mjs'
+
+/** @import { Agent, CallConfig, Context, Route, Undo } from './types.mjs' */
+
+// Requests are noticed by a watcher. The tick repairs it, and covers file systems that send no events.
+const TICK_MS = 5_000
+
+export class Hook {
+  /** @type {Undo[]} */
+  #undo = []
+  #ready = false
+  #stopped = false
+  #scheduled = false
+
+  /** @param {Context} ctx */
+  constructor(ctx) {
+    this.ctx = ctx
+    this.exchange = new Exchange(need(ctx, 'dshHomePath')('ctxdesk'))
+    this.log = new Diagnostics(this.exchange)
+    this.reporter = new Reporter(ctx, this.exchange)
+    this.requests = new Requests(this.exchange, this.reporter, this.log)
+    this.engines = new Engines(ctx, this.log)
+    this.ring = new Ring(this.log)
+    this.known = new Known(ctx, this.exchange, this.engines, this.reporter.profile)
+    this.tabs = new Tabs(() => this.#schedule())
+    this.windows = new Windows(ctx, this.requests, this.reporter, () => this.#lacks().window)
+    this.handoffs = new Handoffs(ctx, this.requests, this.reporter, this.tabs)
+    const command = commandDefinition((agent) => this.#windowChanged(agent))
+    this.command = new Registration(ctx, 'commands', (commands) => commands.register(command))
+    this.route = new Registration(ctx, 'connection', (connection) => connection.fetch.register(this.tabs.route))
+  }
+
+  start() {
+    const { ctx, log } = this
+    /** @type {(event: string, listener: (...args: any[]) => unknown) => void} */
+    const listen = (event, listener) => void this.#undo.push(ctx.on(event, listener, { prepend: true }))
+    listen('agent/pre-step', async ({ agent }, next) => {
+      await log.guard('step', () => this.beforeStep(agent))
+      return next()
+    })
+    listen('agent/request', async ({ agent, step }, next) => {
+      const config = await next()
+      await log.guard('request', () => this.beforeRequest(agent, step, config))
+      return config
+    })
+    listen('agent/created', ({ agent }) => void log.guard('load', () => this.#loaded(agent)))
+    listen('agent/disposed', () => this.#schedule())
+    // While DSH boots, services that are merely late look missing, and taking a command's name first would make
+    // another plugin that wants it throw.
+    void log.guard('boot', () => ctx.get('loader')?.await()).then(() => log.guard('start', () => this.#begin()))
+  }
+
+  stop() {
+    if (this.#stopped) return
+    this.#stopped = true
+    const parts = [this.command, this.route, this.tabs, this.requests, this.ring, this.engines, this.reporter]
+    for (const undo of [...this.#undo, ...parts.map((part) => () => part.stop())]) void this.log.guard('stop', undo)
+  }
+
+  /** @param {Agent} agent */
+  async beforeStep(agent) {
+    if (isSubagent(agent.session)) return
+    this.#begin()
+    await this.log.guard('window', () => this.windows.commit(agent))
+    this.engines.enforce(agent)
+  }
+
+  /**
+   * @param {Agent} agent
+   * @param {number} step
+   * @param {CallConfig} config
+   */
+  beforeRequest(agent, step, config) {
+    if (isSubagent(agent.session)) return
+    const logged = agent.session.requestHeader()?.config
+    if (step <= 1 || logged?.model !== config.model || logged.provider !== config.provider) this.#note(agent, config)
+    this.ring.follow(agent.session)
+  }
+
+  #begin() {
+    if (this.#ready || this.#stopped) return
+    this.#ready = true
+    const timer = setInterval(() => void this.log.guard('tick', () => this.#tick()), TICK_MS).unref()
+    this.#undo.push(() => clearInterval(timer))
+    this.log.write(`started in DSH ${this.reporter.dshVersion}, profile ${this.reporter.profile}`)
+    void this.log.guard('tick', () => this.#tick())
+    void this.log.guard('note', () => this.known.noteRootEngine())
+    for (const agent of this.ctx.get('agents')?.list() ?? []) this.#loaded(agent)
+  }
+
+  #tick() {
+    void this.log.guard('command', () => this.command.renew())
+    void this.log.guard('page', () => this.route.renew())
+    void this.log.guard('watch', () => this.requests.watch(() => this.#schedule()))
+    void this.log.guard('tidy', () => this.requests.tidy())
+    this.tabs.dropSilent()
+    this.#serve()
+  }
+
+  /** Serve soon, once, and outside whatever DSH is in the middle of. */
+  #schedule() {
+    if (this.#scheduled) return
+    this.#scheduled = true
+    this.#later('serve', () => {
+      this.#scheduled = false
+      if (this.#ready) this.#serve()
+    })
+  }
+
+  #serve() {
+    const { ctx, log, requests } = this
+    const agents = ctx.get('agents')
+    void log.guard('report', () => {
+      const held = (agents?.list() ?? []).map((agent) => agent.session).filter((session) => !isSubagent(session))
+      this.reporter.publish(
+        this.#lacks(),
+        held.map((session) => session.id),
+        this.tabs.front(),
+      )
+    })
+    for (const request of requests.waiting()) {
+      const agent = agents?.get(request.sessionId)
+      void log.guard(request.kind, () => {
+        if (request.kind === 'compact') return compact(ctx, requests, this.reporter, request)
+        if (request.kind === 'handoff') return this.handoffs.consider(request)
+        return agent && this.windows.commit(agent)
+      })
+    }
+  }
+
+  /** For each ability, the code of what it lacks, if anything. */
+  #lacks() {
+    const { ctx } = this
+    const sessions = ctx.get('agents') && ctx.get('sessions') ? undefined : 'no-sessions'
+    const commands = ctx.get('commands') ? undefined : 'no-commands'
+    return {
+      window: sessions ?? commands ?? (this.command.active ? undefined : 'command-taken'),
+      compact: sessions ?? commands,
+      handoff: sessions ?? (canHandOff(ctx) ? undefined : 'no-controller'),
+      page: this.route.active ? undefined : 'no-browser',
+    }
+  }
+
+  /** @param {Agent} agent */
+  #loaded(agent) {
+    if (isSubagent(agent.session)) return
+    this.#schedule()
+    this.#note(agent)
+  }
+
+  /** @param {Agent} agent */
+  #windowChanged(agent) {
+    this.requests.forgetFailures(agent.session.id)
+    this.#note(agent)
+  }
+
+  /**
+   * @param {Agent} agent
+   * @param {Route} [route]
+   */
+  #note(agent, route) {
+    this.#later('note', () => this.known.note(agent, route ?? agent.session.requestHeader()?.config))
+  }
+
+  /**
+   * @param {string} what
+   * @param {() => unknown} action
+   */
+  #later(what, action) {
+    setImmediate(() => this.#stopped || void this.log.guard(what, action))
+  }
+}

@@ -1,0 +1,111 @@
+// known.json: what no log tells, namely each model's own window and each session's compaction policy.
+
+import { isDeepStrictEqual } from 'node:util'
+
+import { VERSION } from './exchange.mjs'
+import { policyFor } from './line.mjs'
+import { overrideOf } from './override.mjs'
+import { unwrap } from './services.mjs'
+
+/** @import { Engines } from './engines.mjs' */
+/** @import { Exchange } from './exchange.mjs' */
+/** @import { Agent, Context, Engine, Route } from './types.mjs' */
+
+const FILE = 'known.json'
+const MAX_ENTRIES = 256
+/** @type {Record<string, (entry: any) => string>} */
+const KEYS = {
+  models: (entry) => `${entry?.provider}\n${entry?.model}`,
+  engines: (entry) => entry?.name,
+  sessions: (entry) => entry?.id,
+}
+
+export class Known {
+  /**
+   * @param {Context} ctx
+   * @param {Exchange} exchange
+   * @param {Engines} engines
+   * @param {string | null} profile
+   */
+  constructor(ctx, exchange, engines, profile) {
+    this.ctx = ctx
+    this.exchange = exchange
+    this.engines = engines
+    this.profile = profile
+  }
+
+  /** Profiles without presets have one engine, which is known before any session is. */
+  noteRootEngine() {
+    const engine = unwrap(this.ctx.get('compaction'))
+    if (engine) this.#merge({ engines: this.#describe(engine, '') })
+  }
+
+  /**
+   * @param {Agent} agent
+   * @param {Route | undefined} route
+   */
+  async note(agent, route) {
+    const { session } = agent
+    const engine = this.engines.find(agent)
+    const preset = this.ctx.get('agentPresets') && this.ctx.get('sessionProjections')?.stateOf(session, 'agentPreset')
+    const described = this.#describe(engine, preset ?? '')
+    const lack = engine ? (described.policy ? null : 'unknown-engine') : 'no-engine'
+    const trouble = overrideOf(session) === null ? null : lack
+    // A session's provider may since have been removed.
+    const info =
+      route &&
+      (await this.ctx
+        .get('llm')
+        ?.resolveModelInfo(route.provider, route.model)
+        .catch(() => {}))
+    this.#merge({
+      engines: described,
+      sessions: { id: session.id, engine: described.name, trouble },
+      models: info && { provider: route.provider, model: route.model, window: info.context?.contextWindow ?? null },
+    })
+  }
+
+  /**
+   * @param {Engine | undefined} engine
+   * @param {string} preset
+   */
+  #describe(engine, preset) {
+    const name = `${this.profile}/${preset}`
+    if (!engine) return { name, policy: { auto: false }, models: [] }
+    if (!this.engines.understands(engine)) return { name, policy: null, models: [] }
+    const { config } = engine
+    const models = config.modelPolicies.map(({ provider, model }) => {
+      return { provider, model, policy: policyFor(config, { provider, model }) }
+    })
+    return { name, policy: policyFor(config), models }
+  }
+
+  /**
+   * Hosts share the file without a lock. An entry lost to a race is written again at its session's next turn.
+   * @param {Record<string, object | void>} entries
+   */
+  #merge(entries) {
+    const stored = this.exchange.read(FILE)
+    if (Number.isInteger(stored?.version) && stored.version !== VERSION) return
+    /** @type {Record<string, unknown[]>} */
+    const merged = {}
+    let changed = false
+    for (const [name, key] of Object.entries(KEYS)) {
+      /** @type {unknown[]} */
+      const list = Array.isArray(stored?.[name]) ? stored[name] : []
+      const entry = entries[name]
+      merged[name] = list
+      if (
+        !entry ||
+        isDeepStrictEqual(
+          entry,
+          list.find((other) => key(other) === key(entry)),
+        )
+      )
+        continue
+      merged[name] = [...list.filter((other) => key(other) !== key(entry)), entry].slice(-MAX_ENTRIES)
+      changed = true
+    }
+    if (changed) this.exchange.write(FILE, merged)
+  }
+}

@@ -1,0 +1,91 @@
+// A session's override, folded from its log. The log is the only place where it is kept.
+
+import { isSize, parseSize, strip } from './sizes.mjs'
+
+/** @import { Session, SessionEvent } from './types.mjs' */
+
+export const COMMAND = 'context-window'
+// What Python's str.strip removes, so that the tray reads an argument as the hook does.
+// eslint-disable-next-line no-control-regex
+const SPACE = /[\p{White_Space}\x1c-\x1f]/u
+
+/**
+ * The command's argument, and the id of the request that it came from.
+ * `window` is null for `default`, and undefined when the text is empty or not a size.
+ * @param {string} args
+ */
+export function parseArguments(args) {
+  const [before = '', requestId] = args.split('#', 2)
+  const text = strip(before, SPACE)
+  return { text, window: text.toLowerCase() === 'default' ? null : parseSize(text), requestId }
+}
+
+export class OverrideFold {
+  /** @type {number | null} */
+  window = null
+  /** @type {Set<string>} The requests that the log shows as applied. */
+  applied = new Set()
+  seen = 0
+  /** @type {Map<string, string>} */
+  #running = new Map()
+
+  /** @param {SessionEvent} event */
+  add({ type, data }) {
+    this.seen++
+    switch (type) {
+      case 'command/run':
+        if (data.name === COMMAND && typeof data.args === 'string') this.#running.set(data.commandId, data.args)
+        break
+      case 'command/done':
+        this.#finish(data.commandId, data.kind === 'success')
+        break
+      case 'context-window/set':
+      case 'plugin:context-window/set':
+        if (isSize(data?.window)) this.window = data.window
+        break
+      case 'context-window/clear':
+      case 'plugin:context-window/clear':
+        this.window = null
+    }
+  }
+
+  /**
+   * @param {string} commandId
+   * @param {boolean} succeeded DSH logs a command's start even when it is refused.
+   */
+  #finish(commandId, succeeded) {
+    const args = this.#running.get(commandId)
+    this.#running.delete(commandId)
+    if (args === undefined || !succeeded) return
+    const { window, requestId } = parseArguments(args)
+    if (window !== undefined) this.window = window
+    if (requestId) this.applied.add(requestId)
+  }
+}
+
+/** @type {WeakMap<Session, OverrideFold>} */
+const folds = new WeakMap()
+
+/**
+ * Reads only the events that were appended since the last call.
+ * @param {Session} session
+ */
+export function foldOf(session) {
+  let fold = folds.get(session)
+  if (!fold) folds.set(session, (fold = new OverrideFold()))
+  for (const end = session.seq; fold.seen < end;) fold.add(session.eventAt(fold.seen))
+  return fold
+}
+
+/** @param {Session} session */
+export function isSubagent(session) {
+  return session.header.origin === 'subagent'
+}
+
+/**
+ * A seeded subagent's log holds a copy of its parent's commands, which do not count there.
+ * @param {Session} session
+ */
+export function overrideOf(session) {
+  return isSubagent(session) ? null : foldOf(session).window
+}

@@ -1,0 +1,130 @@
+// hosts/<name>.json: this host's report of itself, and the reports of the others on the same home.
+
+import { randomBytes } from 'node:crypto'
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+
+import { VERSION } from './exchange.mjs'
+
+/** @import { Exchange } from './exchange.mjs' */
+/** @import { Context } from './types.mjs' */
+
+/**
+ * @typedef {{ sessionId: string | null, at: number, focused: boolean }} FrontTab
+ * @typedef {{ name: string, abilities: string[], sessions: string[], tab: FrontTab | null }} Host
+ */
+
+const HEARTBEAT_MS = 60_000
+const SILENCE_MS = 180_000
+// The name belongs to the process, so that what an old copy of the hook has taken does not look abandoned.
+const NAME = Symbol.for('ctxdesk.host')
+const shared = /** @type {{ [NAME]?: string }} */ (globalThis)
+
+export class Reporter {
+  name = (shared[NAME] ??= `${process.pid}-${randomBytes(3).toString('hex')}`)
+  /** @type {Host} */
+  self = { name: this.name, abilities: [], sessions: [], tab: null }
+  #file = `hosts/${this.name}.json`
+  #written = ''
+
+  /**
+   * @param {Context} ctx
+   * @param {Exchange} exchange
+   */
+  constructor(ctx, exchange) {
+    this.exchange = exchange
+    const profile = ctx.get('profileContext')
+    // DSH 0.1 has no profileContext, but its root is the profile's folder.
+    this.profile = profile?.name ?? /\/profiles\/([^/]+)\/$/.exec(ctx.root.baseUrl ?? '')?.[1] ?? null
+    this.dshVersion = orNull(() => findDshVersion(profile?.installAnchor))
+    this.hookVersion = orNull(() => manifest(new URL('package.json', import.meta.url)).version)
+    const namespace = orNull(() => fs.readlinkSync('/proc/self/ns/pid')) ?? ''
+    this.pidSpace = `${process.platform}/${os.hostname().toLowerCase()}/${namespace}`
+  }
+
+  /**
+   * Writes only when something changed, and otherwise touches the file once a minute.
+   * @param {Record<string, string | undefined>} lacks
+   * @param {string[]} sessions
+   * @param {FrontTab | null} tab
+   */
+  publish(lacks, sessions, tab) {
+    const abilities = Object.keys(lacks).filter((ability) => !lacks[ability])
+    this.self = { name: this.name, abilities, sessions, tab }
+    const { pidSpace, dshVersion, hookVersion, profile } = this
+    const report = { pid: process.pid, pidSpace, dshVersion, hookVersion, profile, abilities, lacks, sessions, tab }
+    const text = JSON.stringify(report)
+    const fresh = () => Math.abs(this.exchange.age(this.#file)) < HEARTBEAT_MS || this.exchange.touch(this.#file)
+    if (text === this.#written && fresh()) return
+    this.exchange.write(this.#file, report)
+    this.#written = text
+  }
+
+  /**
+   * The other hosts that still run. The reports of dead ones are removed.
+   * @returns {Host[]}
+   */
+  others() {
+    return this.exchange.list('hosts').flatMap((file) => {
+      const name = file.replace(/\.json$/, '')
+      const report = name !== file && name !== this.name && this.exchange.read(`hosts/${file}`)
+      if (report?.version !== VERSION || ![report.abilities, report.sessions].every(Array.isArray)) return []
+      const dead = report.pidSpace === this.pidSpace && !exists(report.pid)
+      if (!dead && this.exchange.age(`hosts/${file}`) <= SILENCE_MS) return [{ ...report, name }]
+      this.exchange.remove(`hosts/${file}`)
+      return []
+    })
+  }
+
+  /** @param {string} sessionId */
+  heldElsewhere(sessionId) {
+    return this.others().some((host) => host.sessions.includes(sessionId))
+  }
+
+  stop() {
+    this.exchange.remove(this.#file)
+  }
+}
+
+/** @param {string | undefined} anchor DSH's package.json, which only 0.2 names. */
+function findDshVersion(anchor) {
+  if (anchor) return manifest(anchor).version
+  // The script is DSH's own lib/bin.js, maybe through a link, or a launcher beside its node_modules.
+  const script = process.argv[1] ?? ''
+  const folder = path.dirname(orNull(() => fs.realpathSync(script)) ?? script)
+  const files = ['../package.json', 'node_modules/@deepseek-ai/dsh/package.json'].map((file) => path.join(folder, file))
+  return (
+    files.map((file) => orNull(() => manifest(file))).find((found) => found?.name === '@deepseek-ai/dsh')?.version ??
+    null
+  )
+}
+
+/**
+ * @param {string | URL} file
+ * @returns {{ name: string, version: string }}
+ */
+function manifest(file) {
+  return JSON.parse(fs.readFileSync(file, 'utf8'))
+}
+
+/** @param {number} pid */
+function exists(pid) {
+  try {
+    return pid > 0 && process.kill(pid, 0)
+  } catch (error) {
+    return /** @type {NodeJS.ErrnoException} */ (error).code === 'EPERM'
+  }
+}
+
+/**
+ * @template Value
+ * @param {() => Value} find
+ */
+function orNull(find) {
+  try {
+    return find()
+  } catch {
+    return null
+  }
+}

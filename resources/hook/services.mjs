@@ -1,0 +1,65 @@
+// Reaching DSH's services, any of which may be missing or be replaced while DSH runs.
+
+/** @import { Context, Services, Undo } from './types.mjs' */
+
+/**
+ * @template {keyof Services} Name
+ * @param {Context} ctx
+ * @param {Name} name
+ */
+export function need(ctx, name) {
+  const service = ctx.get(name)
+  if (!service) throw new Error(`DSH has no ${name} service`)
+  return service
+}
+
+/**
+ * The service itself, of which every `ctx.get` gives a new proxy.
+ * @template Service
+ * @param {Service} service
+ * @returns {Service}
+ */
+export function unwrap(service) {
+  return /** @type {any} */ (service)?.[Symbol.for('cordis.original')] ?? service
+}
+
+/**
+ * Something registered with a service. Unlike `ctx.inject` it comes and goes synchronously, so that one copy of the
+ * hook can hand over to the next without a gap.
+ * @template {keyof Services} Name
+ */
+export class Registration {
+  /** @type {unknown} */
+  #service
+  /** @type {Undo | undefined} */
+  #undo
+
+  /**
+   * @param {Context} ctx
+   * @param {Name} name
+   * @param {(service: Services[Name]) => Undo} register
+   */
+  constructor(ctx, name, register) {
+    this.find = () => ctx.get(name)
+    this.register = register
+  }
+
+  get active() {
+    return this.#undo !== undefined
+  }
+
+  renew() {
+    const service = this.find()
+    if (this.active && unwrap(service) === this.#service) return
+    this.stop()
+    this.#service = unwrap(service)
+    if (service) this.#undo = this.register(service)
+  }
+
+  stop() {
+    const undo = this.#undo
+    this.#undo = undefined
+    // DSH's disposers may return a promise, and a rejection that nobody handles ends DSH.
+    Promise.resolve(undo?.()).catch(() => {})
+  }
+}

@@ -1,0 +1,72 @@
+// What a new session takes over from an old one, read from the old one's events.
+
+import { OverrideFold } from './override.mjs'
+
+/** @import { CallConfig, Inspection, Services } from './types.mjs' */
+
+/** @typedef {{ preset?: string, sandbox?: string, approval?: string }} Permissions */
+
+const SANDBOXES = ['read-only', 'workspace-write', 'danger-full-access']
+
+/** @param {Inspection} inspection */
+export function settingsOf({ meta, events }) {
+  const override = new OverrideFold()
+  /** @type {Permissions} */
+  const permissions = {}
+  /** @type {CallConfig | undefined} */
+  let requested, picked
+  let agentPreset = meta.agentPreset
+  let [started, titled] = [false, false]
+  for (const event of events) {
+    const { type, data } = event
+    override.add(event)
+    if (type === 'model/selection') picked = data
+    else if (type === 'request/header') {
+      requested = data.header.config
+      // A step that was under way when the user picked a model may still log the one before.
+      if (data.reason !== 'series') picked = undefined
+    } else if (type === 'agent-preset/selected') agentPreset = data.agentPreset
+    else if (type === 'permission/preset') permissions.preset = data.preset
+    else if (type === 'sandbox/mode') permissions.sandbox = data.mode
+    else if (type === 'approval/policy') permissions.approval = data.policy
+    else if (type === 'turn/start') started = true
+    else if (type === 'session/title') titled = true
+  }
+  const config = picked ?? requested
+  return {
+    agentPreset,
+    permissions,
+    started,
+    titled,
+    window: override.window,
+    selection: config && selectionOf(config),
+  }
+}
+
+/**
+ * @param {CallConfig} config
+ * @returns {CallConfig}
+ */
+export function selectionOf({ provider, model, reasoningEffort }) {
+  // DSH refuses an event that holds `undefined`.
+  return reasoningEffort === undefined ? { provider, model } : { provider, model, reasoningEffort }
+}
+
+/**
+ * The permission preset that matches, or else the one with the widest sandbox that is no wider.
+ * @param {Services['permissionPresets']} presets
+ * @param {Permissions} wanted
+ */
+export function presetWithin(presets, { preset, sandbox, approval }) {
+  if (sandbox === undefined) return preset !== undefined && presets.names.includes(preset) ? preset : undefined
+  const offered = presets.names.map((name) => ({ ...presets.resolve(name), name }))
+  // `auto` hands approvals to a model, so it is only for a session that had it.
+  const allowed = offered.filter(({ name }) => name !== 'auto' || preset === 'auto')
+  for (const mode of [sandbox, ...SANDBOXES.slice(0, Math.max(0, SANDBOXES.indexOf(sandbox))).reverse()]) {
+    const fitting = allowed.filter((offer) => offer.sandbox === mode)
+    const same = fitting.filter((offer) => offer.approval === approval)
+    const best = same.find(({ name }) => name === preset) ?? same[0] ?? fitting[0]
+    if (best) return best.name
+  }
+  return undefined
+}

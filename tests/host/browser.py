@@ -1,0 +1,54 @@
+"""DSH's web UI in the Chromium on PATH.
+
+with Browser() as browser:
+    tab = browser.open(dsh)
+    tab.select("The session's title")
+"""
+
+import shutil
+
+from playwright.sync_api import Page, sync_playwright
+
+from tests.host.dsh import PATIENCE, Dsh
+
+
+class Tab:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.composer = page.locator("[contenteditable=true]").first
+        self.errors: list[str] = []
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+
+    def select(self, title: str) -> None:
+        """Click a session in the sidebar."""
+        self.page.get_by_role("treeitem").filter(has_text=title).last.click()
+
+    def send(self, text: str = "") -> None:
+        """Add to the composer, and press Enter."""
+        self.composer.click()
+        self.page.keyboard.type(text)
+        self.page.keyboard.press("Enter")
+
+
+class Browser:
+    def __enter__(self) -> "Browser":
+        chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+        assert chromium, "these tests need Chromium on PATH"
+        self._playwright = sync_playwright().start()
+        self._browser = self._playwright.chromium.launch(executable_path=chromium)
+        self.context = self._browser.new_context(locale="en-US", viewport={"width": 1200, "height": 760})
+        self.context.set_default_timeout(PATIENCE * 1000)
+        # With only loopback, a browser calls itself offline and DSH does not connect.
+        self.context.add_init_script("Object.defineProperty(navigator, 'onLine', { get: () => true })")
+        return self
+
+    def __exit__(self, *_error) -> None:
+        self._browser.close()
+        self._playwright.stop()
+
+    def open(self, dsh: Dsh) -> Tab:
+        tab = Tab(self.context.new_page())
+        notice = tab.page.get_by_role("dialog").filter(has_text="Notice")
+        tab.page.add_locator_handler(notice, lambda: notice.get_by_role("button").last.click())
+        tab.page.goto(dsh.url)
+        return tab
