@@ -247,6 +247,7 @@ class TurnStart(Event, tag="turn/start"):
 
 class Reason(_Record):
     kind: str = ""
+    error: Any = None
 
 
 class TurnEndData(_Record):
@@ -304,6 +305,7 @@ class SubagentDescriptor(Event, tag="subagent/descriptor"):
 class Goal(_Record):
     objective: str = ""
     phase: str = ""
+    blocked_reason: Any = None
 
 
 class GoalData(_Record):

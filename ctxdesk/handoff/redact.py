@@ -1,0 +1,288 @@
+"""Take keys, tokens and passwords out of text.
+
+Every pattern starts at a keyword or at the start of a run, and is bounded or possessive, so the time is linear.
+"""
+
+import itertools
+import re
+from collections.abc import Callable, Iterator
+
+MARK = "[REDACTED]"
+_MAX_REMEMBERED = 500
+Span = tuple[int, int]
+
+
+def _pattern(source: str, flags: int = re.IGNORECASE) -> re.Pattern[str]:
+    # With ASCII classes a word ends where Chinese begins, as it does for a reader.
+    return re.compile(source, flags | re.ASCII | re.VERBOSE)
+
+
+_ISSUED = _pattern(
+    r"""(?<![A-Za-z0-9])(?:
+      (?:sk|gsk|xai|tvly|pplx|nvapi)[-_](?=[\w-]{0,40}?(?:\d|[A-Za-z]{16}))[\w-]{10,}+
+    | (?:[srp]k_(?:live|test)|gh[pousr]|github_pat|whsec|dckr_pat|do[opr]_v1|shp(?:at|ss|ca)|lin_api|sbp)_[\w-]{10,}+
+    | (?:hf|npm|r8|ntn)_[A-Za-z0-9]{20,}+
+    | (?:glpat|glrt|xox[a-z]|xapp|GOCSPX|AGE-SECRET-KEY)-[\w.-]{10,}(?<!\.)
+    | pypi-Ag[\w-]{20,}+ | AIza[\w-]{20,}+ | (?:AKIA|ASIA)[A-Z0-9]{12,}+ | (?:LTAI|AKID|AKLT)[A-Za-z0-9]{12,}+
+    | (?:ya29|SG|hv[sb])\.[\w-]{16,}+(?:\.[\w-]++)*+
+    | (?<![_-])eyJ[\w-]{8,}+(?:\.[\w-]*+){1,4}(?<!\.)
+    | \d{8,10}:AA[\w-]{30,}+ | [0-9a-f]{32}\.[A-Za-z0-9]{16}\b
+    )""",
+    0,
+)
+_PEM_EDGE = _pattern(r"-----(BEGIN|END)[ ][A-Z0-9 ]{0,30}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----", 0)
+_PEM_BODY = _pattern(r"(?:(?:\s|\\[rn])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info):[^\n]*+))*+", 0)
+_LONG_RUN = _pattern(r"(?<![\w+/-])[\w+/-]{24,}+={0,2}", 0)
+_WORDS = _pattern(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])", 0)
+
+_VALUE = r"""(?: \\?"(?P<double>[^"\n]{1,4096}?)\\?" | '(?P<single>[^'\n]{1,4096}+)' | `(?P<ticked>[^`\n]{1,4096}+)`
+    | [“‘「](?P<curly>[^”’」\n]{1,256}+)[”’」] | ["'`]?(?P<bare>[!#-&(-_a-~][!-_a-~]{0,4096}+) )"""
+_VALUE_GROUPS = ("double", "single", "ticked", "curly", "bare")
+_NAME = r"""(?: (?P<password>pass(?:word|wd|phrase|code)|(?<![a-z])(?:pass|pwd|pw|pin)|密码|口令)
+    | secret | token | (?:api|access|private|app|auth|account|master|signing|license)[ _-]?key | credentials?
+    | (?<![a-z])(?P<vague>key|auth|sig|signature|salt) | 密钥 | 秘钥 | 私钥 | 令牌 | 凭证 )"""
+_ASSIGNED = _pattern(
+    rf"""{_NAME} (?P<suffix>\d{{1,3}}|(?:[_-][a-z0-9]{{1,16}}){{1,3}})? (?:\\?["'`]|\*\*)?\]?
+    (?P<sign>[ \t]{{0,40}}(?::=|=>|[:=：＝])(?!=)(?:\*\*(?=[ ]))?[ \t]{{0,40}}) (?={_VALUE})"""
+)
+_STATED = _pattern(
+    rf"""{_NAME} (?![a-z_])
+    (?P<sign> (?:[ ](?:for|of|to|on|in)[ ][^\n,;]{{1,50}}?)?
+              (?:[ ](?:is|was|are|will[ ]be|should[ ]be)(?:[ ](?:now|still|just|set[ ]to))?:?|:)\s{{1,4}}
+            | [ ]?(?:[^\x00-\x7f，。]{{0,4}}?(?:[是为成]|[:：]))[:：]?\s{{0,4}}
+            | (?P<weak>(?:[ ](?:(?:changed|reset)[ ])?(?:to|as))?[ ]{{1,4}}|[ ]?[用填][ ]?|(?<![\x00-\x7f])) )
+    (?={_VALUE})"""
+)
+_FLAG = _pattern(
+    rf"""(?<![\w-])--?(?:[a-z]{{1,16}}-){{0,3}}(?:pass(?:word|wd|phrase)?|token|secret|(?:api|access|secret)-?key)
+    [ ]{{1,4}}(?!-)(?={_VALUE})"""
+)
+_PLACED = [
+    (hint, _pattern(source, flags))
+    for hint, source, flags in (
+        ("://", r"://[^\s:/@]{0,128}+:(?!\d{1,5}/)(?P<bare>[^\s\"'`]{1,256})@(?=[\w\[$])", 0),
+        ("@tcp(", r":(?P<bare>[^\s:]{1,128})@tcp\(", 0),
+        ("://", r"://(?P<bare>[\w-]{20,256}+)@", 0),
+        ("hook", r"(?:hooks\.slack\.com/services|/api/webhooks|/bot/v2/hook)/(?P<bare>[\w/-]{16,}+)", 0),
+        ("authorization", r"authorization[\"']?[:=][ ]?[\"']?(?:bearer|basic|token)[ ](?P<bare>[\w.~+/=-]{6,}+)", re.I),
+        ("bearer", r"bearer[ ](?=[\w.~+/-]{0,64}\d)(?P<bare>[\w.~+/=-]{8,}+)", re.I),
+        ("cookie", r"cookie:[ ](?P<double>[\w.-]{1,64}+=[^\n\"']{1,4096}+)", re.I),
+        ("</", r"<(?:password|secret|token|apikey)>(?P<double>[^<\n]{1,512}+)</", re.I),
+        ("-p", rf"\b(?:mysql\w{{0,8}}|mariadb|7z)[ ](?:[^\n|;]{{0,200}}?[ ])?-p(?={_VALUE})", 0),
+        ("-p", rf"\b(?:sshpass|login|mongo\w{{0,8}})[ ](?:[^\n|;]{{0,200}}?[ ])??-p[ ]?(?={_VALUE})", 0),
+        ("redis-cli", rf"redis-cli[ ](?:[^\n|;]{{0,200}}?[ ])?-a[ ](?={_VALUE})", 0),
+        ("-p", rf"\b(?:sqlcmd|zip|unzip)[ ](?:[^\n|;]{{0,200}}?[ ])?-P[ ](?={_VALUE})", 0),
+        ("curl", rf"[ ](?:-u|--user)[ =]?[\"']?[\w.@-]{{0,64}}+:(?!\d{{1,5}}\b)(?={_VALUE})", 0),
+        ("echo", rf"\becho[ ](?:-n[ ])?{_VALUE}[ ]?\|[ ]?(?:sudo[ ]-S|[^\n|]{{0,200}}?--password-stdin)", 0),
+        ("identified", rf"identified[ ](?:with[ ]\w{{1,40}}[ ])?by[ ](?=['\"])(?={_VALUE})", re.I),
+        ("securestring", rf"ConvertTo-SecureString[ ](?:-String[ ])?(?=['\"])(?={_VALUE})", re.I),
+    )
+]
+_LOGIN = _pattern(
+    rf"(?:log[ ]?in|credentials|creds|账号|帐号|登录)[^\n/]{{0,30}}?[\w.@-]{{2,40}}+[ ]?/[ ]?(?={_VALUE})"
+)
+_ABOUT_A_SECRET = _pattern(
+    r"""[_-](?:file|path|dir|ur[il]|endpoint|count|limit|len|length|size|type|name|ttl|expir\w+|field|env|header
+    |budget|usage|policy|id|re|regex|pattern|min|max|label|mode|rate|stdin|timeout|enabled|required)\b"""
+)
+_STAND_IN = _pattern(
+    r"""\$(?:[{(].*|[A-Z_][A-Z0-9_]*|[a-z_]+|env:\w+|\d) | %\w+% | %s | \{.*\}? | <.*> | <[a-z_-]+ | [*x.…•_?|>-]+
+    | \[REDACTED\].* | (?i:your[_-].*|none|null|nil|true|false|undefined|str|string|int|bytes|bool|optional.*)
+    | [A-Za-z_][A-Za-z_.]*[(\[](?:["'].*|[A-Za-z_.,)\]]*) | (?:self|this|os|process|config|settings|args|req|env)\.[\w.]+.*
+    | (?:~|\.{1,2})?/[a-z_.-]+(?:/[\w.-]+)* | https?://.* | (?:[A-Z]+_)+(?:KEY|TOKEN|SECRET|PASSWORD|PASS)""",
+    0,
+)
+_TECHNICAL = _pattern(
+    r"""(?:sha|md|aes|rsa|hs|rs|es|ed|argon|pbkdf|base|utf|oauth|uuid|u?int|v)-?\d+[\w-]{0,8} | [bs]crypt | jwt
+    | [\w./-]+\.(?:py|[jt]sx?|json|ya?ml|toml|md|txt|pem|env|go|rs|java)(?::\d+)* | \d+-[a-z]+ | \.env\S*"""
+)
+_ORDINARY = _pattern(
+    r"""\w{2,}(?:ed|ing|ly|ble|less|ive) | (?:in)?correct | (?:in)?valid | wrong | right | empty | blank | weak | strong
+    | short | long | fine | ok(?:ay)? | good | bad | set | reset | sent | shown | hidden | gone | lost | unknown | same
+    | different | optional | mandatory | (?:in)?secure | safe | there | here | below | above | new | old | stale | broken
+    | the | an? | my | our | your | in | on | at | not | no | yes | too | what | it | this | that | never | always | must
+    | see | use | ask | do | don't | text | plain(?:text)? | kept | private | public | unset | elsewhere | important"""
+)
+_CLAUSE_END = _pattern(r"[ ]{0,2}(?:$|[\n，。；！）#(—-]|(?:and|but|for|so|if)[ ])")
+_NEXT_FIELD = _pattern(r"[&;,][A-Za-z_][\w-]{0,30}=|[\"'][,;)}\]]|\\n")
+_PHRASE = _pattern(r"[a-z]++(?:[ ][a-z]++){2,7}+(?=[.,;]|$|\n)")
+_SPOKEN = re.compile(r"(?:密码|口令)(?:是|为)?[是为：][ ]?([一-鿿][一-鿿A-Za-z0-9]{3,15})(?=[，。；\n]|$)")
+_SPOKEN_ORDINARY = re.compile("[的了吗呢么不没空错必在个位码少啥哪否]|加密|明文|默认|随机|字段|敏感|用户")
+
+
+def redact(text: str) -> str:
+    return _replace(text, list(_secrets(text)))
+
+
+class Redactor:
+    """Also takes out a secret where it stands alone, once it has been seen beside a name that gave it away."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, None] = {}
+
+    def learn(self, text: str) -> str:
+        """Redact a text, and remember its secrets."""
+        spans = list(_secrets(text))
+        for start, end in spans:
+            # A password such as `postgres` is also an ordinary word, and would be taken out everywhere.
+            if 6 <= end - start <= 200 and _looks_secret(value := text[start:end]):
+                self._known[value] = None
+                if len(self._known) > _MAX_REMEMBERED:
+                    del self._known[next(itertools.islice(self._known, _MAX_REMEMBERED // 2, None))]
+        return _replace(text, spans)
+
+    def __call__(self, text: str) -> str:
+        spans = list(_secrets(text))
+        for value in self._known:
+            at = text.find(value)
+            while at >= 0:
+                spans.append((at, at + len(value)))
+                at = text.find(value, at + len(value))
+        return _replace(text, spans)
+
+
+def _replace(text: str, spans: list[Span]) -> str:
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        if start >= done:
+            pieces += [text[done:start], MARK]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
+
+
+def _secrets(text: str) -> Iterator[Span]:
+    lower = text.lower()
+    yield from (found.span() for found in _ISSUED.finditer(text))
+    yield from (found.span() for found in _LONG_RUN.finditer(text) if _looks_random(found[0]))
+    if "private key" in lower:
+        yield from _private_keys(text)
+    for hint, pattern in _PLACED:
+        if hint in lower:
+            yield from _values(pattern, text, lambda _found, _value, _end: True)
+    for hints, pattern, is_secret in _NAMED:
+        if any(hint in lower for hint in hints):
+            yield from _values(pattern, text, is_secret)
+    yield from (found.span(1) for found in _SPOKEN.finditer(text) if not _SPOKEN_ORDINARY.search(found[1]))
+
+
+def _private_keys(text: str) -> Iterator[Span]:
+    edges = list(_PEM_EDGE.finditer(text))
+    for edge, following in itertools.zip_longest(edges, edges[1:]):
+        if edge[1] == "BEGIN":
+            body = following if following and following[1] == "END" else _PEM_BODY.match(text, edge.end())
+            if body and body.end() > edge.end():
+                yield edge.start(), body.end()
+
+
+def _values(
+    pattern: re.Pattern[str], text: str, is_secret: Callable[[re.Match[str], str, int], bool]
+) -> Iterator[Span]:
+    at = 0
+    while found := pattern.search(text, at):
+        at = found.end()
+        group = next(name for name in _VALUE_GROUPS if found.groupdict().get(name))
+        value, start = found[group], found.start(group)
+        if group == "bare":
+            value = _trim(value)
+            if "passphrase" in found[0].lower() and (phrase := _PHRASE.match(text, start)):
+                value = value if _ORDINARY.fullmatch(value) and value != "correct" else phrase[0]
+        if value.strip() and not _STAND_IN.fullmatch(value) and is_secret(found, value, start + len(value)):
+            at = max(at, start + len(value))
+            yield start, start + len(value)
+
+
+def _trim(value: str) -> str:
+    """Leave out the punctuation and the further fields that follow an unquoted value."""
+    if field := _NEXT_FIELD.search(value):
+        value = value[: field.start()]
+    return value.rstrip(".,;:)]}\"'\\") if not value.startswith(MARK) else MARK
+
+
+def _is_assigned_secret(found: re.Match[str], value: str, end: int) -> bool:
+    if _ABOUT_A_SECRET.search(found["suffix"] or ""):
+        return False
+    name = found.string[max(0, found.start() - 1) : found.start("sign")]
+    if found["vague"]:
+        return _looks_issued(value) or (name.startswith("_KEY") and _looks_secret(value) and len(value) >= 8)
+    if name.strip().lower() in ("pass", "pin") or name.strip() == "PWD":
+        return _looks_secret(value) or (value.isdigit() and len(value) >= 4 and found["sign"] == "=")
+    if not found["bare"]:
+        return bool(found["password"]) or (len(value) >= 6 and " " not in value) or _looks_secret(value)
+    if value.lower().endswith(("password", "token", "secret", "key")) and value.replace("_", "").isalpha():
+        # As in `connect(password=db_password)`.
+        return found["sign"] == "=" and name.isupper()
+    if found["sign"] == "=":
+        return bool(found["password"]) or not value.isdigit() or len(value) >= 8
+    return _is_unquoted_secret(found, value, end)
+
+
+def _is_stated_secret(found: re.Match[str], value: str, end: int) -> bool:
+    if found["vague"] or (found["password"] or "").lower() == "pass":
+        return _looks_issued(value)
+    if found["weak"] is not None:
+        quoted = bool(found["password"] and (found["single"] or found["double"] or found["curly"]))
+        digits = bool(found["password"]) and value.isdigit() and len(value) >= 6
+        return quoted or digits or (_looks_secret(value) and not value.isdigit() and any(map(str.isdigit, value)))
+    if not found["bare"]:
+        return not _TECHNICAL.fullmatch(value) if found["password"] else _looks_secret(value)
+    return _is_unquoted_secret(found, value, end)
+
+
+def _is_unquoted_secret(found: re.Match[str], value: str, end: int) -> bool:
+    if _looks_secret(value):
+        return bool(found["password"]) or not value.isdigit() or len(value) >= 8
+    if _ORDINARY.fullmatch(value) or _TECHNICAL.fullmatch(value) or len(value) < 4:
+        return False
+    # A plain word is the secret in "the password is swordfish." but not in "the password is bound to leak".
+    last = found.string[end : end + 1] in ".,;" or _CLAUSE_END.match(found.string, end)
+    return bool(last and (found["password"] or len(value) >= 12)) or (len(value) >= 16 and "_" not in value)
+
+
+def _looks_secret(value: str) -> bool:
+    """Whether a value is unlike any word: it has digits, or symbols within it."""
+    if len(value) < 6 or _TECHNICAL.fullmatch(value):
+        return False
+    return any(map(str.isdigit, value)) or any(symbol in value.strip("*!?") for symbol in "!@#$%^&*+~")
+
+
+def _looks_issued(value: str) -> bool:
+    """The stricter test for a name as common as `key`."""
+    return len(value) >= 16 and " " not in value and sum(map(str.isdigit, value)) >= 3 and _wordiness(value) < 0.6
+
+
+def _looks_random(run: str) -> bool:
+    """Mixed case and digits that spell nothing. Hashes and UUIDs have one case, and paths and names have words."""
+    sample = run[:200]
+    upper, lower = sum(map(str.isupper, sample)), sum(map(str.islower, sample))
+    if min(upper, lower) < len(sample) / 6 or sum(map(sample.count, "/_-")) > len(sample) / 8:
+        return False
+    return _wordiness(sample) < (0.7 if any(map(str.isdigit, sample)) else 0.5)
+
+
+def _wordiness(text: str) -> float:
+    return sum(len(word) for word in _WORDS.findall(text) if set(word.lower()) & set("aeiouy")) / len(text)
+
+
+_HINTS = (
+    "pass",
+    "pw",
+    "pin",
+    "secret",
+    "token",
+    "key",
+    "cred",
+    "auth",
+    "sig",
+    "salt",
+    "密",
+    "口令",
+    "钥",
+    "令牌",
+    "凭证",
+)
+_NAMED: list[tuple[tuple[str, ...], re.Pattern[str], Callable[[re.Match[str], str, int], bool]]] = [
+    (_HINTS, _ASSIGNED, _is_assigned_secret),
+    (_HINTS, _STATED, _is_stated_secret),
+    (("-pass", "-token", "-secret", "key"), _FLAG, lambda _found, value, _end: value not in ("flag", "option", "is")),
+    (("log", "cred", "号", "登录"), _LOGIN, lambda _found, value, _end: _looks_secret(value) and "/" not in value),
+]

@@ -1,0 +1,91 @@
+"""Write a handoff to a new file."""
+
+import contextlib
+import itertools
+import os
+from pathlib import Path
+
+from ctxdesk.errors import CtxdeskError
+from ctxdesk.handoff.compose import Handoff
+from ctxdesk.handoff.names import FOLDER, file_stem
+from ctxdesk.handoff.redact import redact
+from ctxdesk.handoff.workdir import local_directory
+from ctxdesk.i18n import tr
+from ctxdesk.logs.find import sessions_folder
+from ctxdesk.phrases import one_line
+from ctxdesk.places import absolute
+from ctxdesk.session.snapshot import Snapshot
+
+
+class CannotSave(CtxdeskError):
+    """No file was written. The handoff can still be saved in another folder."""
+
+
+def save(handoff: Handoff, snapshot: Snapshot, folder: Path | None = None) -> Path:
+    """Write the Markdown as it is into `folder`, by default `docs/handoff` in the session's working directory."""
+    base = absolute(folder) if folder else _working_directory(snapshot)
+    target = base if folder else base.joinpath(*FOLDER)
+    try:
+        if not folder and not base.is_dir():
+            raise CannotSave(tr("The session's working directory is gone: {path}", path=one_line(str(base))))
+        real = Path(os.path.realpath(target))
+        if not real.is_relative_to(os.path.realpath(base)):
+            raise CannotSave(
+                tr("{path} is a link that leads out of the working directory.", path=one_line(str(target)))
+            )
+        if snapshot.home and real.is_relative_to(os.path.realpath(sessions_folder(Path(snapshot.home)))):
+            raise CannotSave(tr("{path} is among DSH's logs, which only DSH may write.", path=one_line(str(target))))
+        if not folder:
+            # One level at a time, so that a working directory that has just gone is not made again.
+            target.parent.mkdir(exist_ok=True)
+        target.mkdir(exist_ok=True)
+        stem = file_stem(redact(handoff.title), snapshot.session_id)
+        return target / _write_new(real, stem, handoff.markdown.encode(errors="replace"))
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        if isinstance(error, FileExistsError):
+            reason = tr("a file is in the way")
+        message = tr("Cannot save the handoff in {path}: {reason}.", path=one_line(str(target)), reason=reason)
+        raise CannotSave(message) from error
+
+
+def _working_directory(snapshot: Snapshot) -> Path:
+    if directory := local_directory(snapshot):
+        return directory
+    if not snapshot.cwd:
+        raise CannotSave(tr("This session has no working directory."))
+    raise CannotSave(tr("The session's working directory is not on this system: {path}", path=one_line(snapshot.cwd)))
+
+
+def _write_new(folder: Path, stem: str, data: bytes) -> str:
+    draft = folder / f".{os.urandom(8).hex()}.tmp"
+    try:
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        names = (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in itertools.count(1))
+        return next(name for name in names if _publish(draft, folder / name))
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def _publish(draft: Path, path: Path) -> bool:
+    """Give the whole file its name, unless the name is taken."""
+    try:
+        os.link(draft, path)
+    except FileExistsError:
+        return False
+    except OSError:
+        # FAT and many network shares have no hard links: claim the name, then replace the claim.
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            return False
+        try:
+            draft.replace(path)
+        except OSError:
+            path.unlink()
+            raise
+    return True

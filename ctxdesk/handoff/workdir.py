@@ -1,0 +1,44 @@
+"""A session's working directory as this machine reaches it. The log may come from another system."""
+
+import re
+import sys
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
+
+from ctxdesk.session.snapshot import Snapshot
+
+_WSL_SHARE = re.compile(r"\\\\wsl(?:\$|\.localhost)\\[^\\]+", re.IGNORECASE)
+_WSL_MOUNT = re.compile(r"/mnt/([a-z])(/.*)?")
+
+
+def local_directory(snapshot: Snapshot) -> Path | None:
+    """None when the log names none, or one that cannot be reached from here. It need not exist."""
+    found = translate(snapshot.cwd or "", snapshot.home, windows=sys.platform == "win32")
+    return Path(found) if found else None
+
+
+def translate(cwd: str, home: str, *, windows: bool) -> PurePath | None:
+    if "\0" in cwd:
+        return None
+    if not windows:
+        return PurePosixPath(cwd) if cwd.startswith("/") else None
+    if not cwd.startswith("/"):
+        return PureWindowsPath(cwd) if PureWindowsPath(cwd).is_absolute() else None
+    share = _WSL_SHARE.fullmatch(PureWindowsPath(home).drive)
+    if not share or "\\" in cwd or ":" in cwd:
+        return None
+    if mount := _WSL_MOUNT.fullmatch(cwd):
+        return PureWindowsPath(f"{mount[1].upper()}:{mount[2] or '/'}")
+    return PureWindowsPath(share[0] + cwd)
+
+
+def logged_path(path: str) -> PurePath:
+    """A path from a log, by the rules of the system that wrote it."""
+    return PurePosixPath(path) if path.startswith("/") else PureWindowsPath(path)
+
+
+def as_dsh_sees(path: Path, snapshot: Snapshot) -> str:
+    """The name under which the agent can open a file that was saved from here."""
+    local = local_directory(snapshot)
+    if local and snapshot.cwd and path.is_relative_to(local):
+        return str(logged_path(snapshot.cwd).joinpath(*path.relative_to(local).parts))
+    return str(path)
