@@ -151,12 +151,7 @@ def uninstall(home: Path) -> str:
     if waiting:
         sentences.append(trn("{n} waiting request was dropped.", "{n} waiting requests were dropped.", waiting))
     if pids:
-        sentences.append(
-            tr(
-                "Restart DSH (pid {pids}), which still runs it; then uninstall again to clear what it wrote meanwhile.",
-                pids=", ".join(map(str, pids)),
-            )
-        )
+        sentences.append(tr("Restart DSH (pid {pids}), which still runs it.", pids=", ".join(map(str, pids))))
     for profile, package in bundle.profiles(home).items():
         command = f"dsh plugin --profile {profile} remove {bundle.PACKAGE}"
         if bundle.patch_lines(package) == ["[]"]:
@@ -218,12 +213,14 @@ def _remove_own_files(home: Path) -> None:
     own = exchange.exchange_folder(home)
     if not own.is_dir():
         return
+    # First the copies: a host that still runs the hook stops making folders once its own files are gone.
+    if (home / _COPIES).exists():
+        shutil.rmtree(home / _COPIES)
     # Queued requests go too: applied by a later install, they would come as a surprise.
     for path in own.iterdir():
         if path != bundle.folder(home):
             if path.is_dir() and not path.is_symlink():
-                # A host that still runs the hook may be writing to the other folders.
-                shutil.rmtree(path, ignore_errors=path != home / _COPIES)
+                shutil.rmtree(path, ignore_errors=True)
             else:
                 path.unlink(missing_ok=True)
     with contextlib.suppress(OSError):

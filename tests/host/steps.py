@@ -1,0 +1,94 @@
+"""Things that the hook's tests do again and again."""
+
+from pathlib import Path
+
+from ctxdesk.advice.line import compaction_line
+from ctxdesk.host.install import install
+from ctxdesk.host.requests import Outcome, request_window, wait_for
+from ctxdesk.host.state import exchange_folder, read_state
+from tests.host.dsh import MODEL, PATIENCE, PROVIDER, Dsh, logged, until
+from tests.host.model import Reply
+
+
+def hooked_home(tmp_path: Path, name: str = "home") -> Path:
+    home = tmp_path / name
+    home.mkdir(exist_ok=True)
+    install(home)
+    return home
+
+
+def outcome(home: Path, request_id: str) -> Outcome:
+    found = wait_for(home, request_id, PATIENCE)
+    assert found
+    return found
+
+
+def set_window(dsh: Dsh, session: str, window: int | None) -> None:
+    assert outcome(dsh.home, request_window(dsh.home, session, window)).ok
+
+
+def chat(dsh: Dsh, text: str = "Hello") -> str:
+    """A new session with one turn."""
+    session = dsh.create()
+    dsh.prompt(session, text)
+    return session
+
+
+def words(tokens: int) -> str:
+    return "abc " * tokens
+
+
+def ring(dsh: Dsh, session: str) -> int:
+    return dsh.meter(session)["contextPressure"]["contextWindow"]
+
+
+def window_commands(home: Path, session: str) -> list[str]:
+    """The argument of each /context-window in the log on disk."""
+    runs = (event["data"] for event in logged(home, session, "command/run"))
+    return [run["args"].partition("#")[0].strip() for run in runs if run["name"] == "context-window"]
+
+
+def compactions(dsh: Dsh, session: str) -> int:
+    return len(dsh.events(session, "compaction/summary"))
+
+
+def use(tokens: int) -> Reply:
+    """A reply after which DSH measures the session at exactly this size."""
+    return Reply(prompt_tokens=tokens - 5, output_tokens=5)
+
+
+def assert_compacts_at(dsh: Dsh, session: str, line: int, *, control: str | None = None) -> None:
+    """The session compacts at `line` and not a token before, while `control`, given the same turns, never does."""
+    sessions = [session, control] if control else [session]
+    for each in sessions:
+        dsh.command(each, "/compact")
+    before = [compactions(dsh, each) for each in sessions]
+    # Enough history that something is left to compact beside what DSH keeps.
+    for text, reply in [(words(500), Reply()), (words(line * 3 // 10), use(line - 1)), ("One more", use(line))]:
+        for each in sessions:
+            dsh.prompt(each, text, reply)
+    assert [compactions(dsh, each) for each in sessions] == before
+    for each in sessions:
+        dsh.prompt(each, "And another")
+    assert [compactions(dsh, each) for each in sessions] == [before[0] + 1, *before[1:]]
+
+
+def reported_line(dsh: Dsh, session: str, override: int | None, max_tokens: int, model: str = MODEL) -> int | None:
+    """The line that the card would draw, from what the hook reports."""
+
+    def known():
+        state = read_state(dsh.home)
+        found = state.policy(session, PROVIDER, model), state.model_window(PROVIDER, model)
+        return all(found) and found
+
+    return compaction_line(*until(known), override, max_tokens)
+
+
+def leftovers(home: Path) -> list[str]:
+    return [path.name for name in ("requests", "outcomes") for path in (exchange_folder(home) / name).glob("*")]
+
+
+def faults(home: Path) -> list[str]:
+    """What the hook's log says, apart from its starts."""
+    lines = (exchange_folder(home) / "hook.log").read_text().splitlines()
+    return [line for line in lines if "started in DSH" not in line]
