@@ -6,6 +6,7 @@ import re
 from ctxdesk.advice.alerts import Alert
 from ctxdesk.advice.forecast import forecast_words
 from ctxdesk.i18n import tr
+from ctxdesk.logs.find import Problem
 from ctxdesk.session.snapshot import Item, Snapshot
 from ctxdesk.sizes import short_size
 
@@ -78,6 +79,20 @@ def window_state_words(snapshot: Snapshot) -> str:
     if snapshot.override_active:
         return tr("{size} is applied.", size=short_size(snapshot.override))
     return tr("{size} is set but inactive: the hook is not running in DSH.", size=short_size(snapshot.override))
+
+
+def problem_words(problem: Problem) -> str:
+    return one_line(": ".join(filter(None, (problem.path, problem.message))), 5000)
+
+
+def age_words(seconds: float) -> str:
+    if seconds < 60:
+        return tr("just now")
+    if seconds < 3600:
+        return tr("{n} min ago", n=int(seconds // 60))
+    return (
+        tr("{n} h ago", n=int(seconds // 3600)) if seconds < 172_800 else tr("{n} days ago", n=int(seconds // 86_400))
+    )
 
 
 def kind_words(kind: str) -> str:

@@ -56,6 +56,10 @@ def parse_levels(text: str) -> tuple[int, int, int]:
     raise CtxdeskError(tr("Alert levels must be three rising percentages, such as 70, 80, 85."))
 
 
+def parse_token_alert(text: str) -> int | None:
+    return None if text.strip().lower() in ("", "off", "no", "none") else parse_size(text)
+
+
 def _one_of(choices: dict[str, Any]) -> Callable[[str], Any]:
     def parse(text: str) -> Any:
         if text.lower() not in choices:
@@ -76,7 +80,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "language": _one_of(_LANGUAGES),
     "theme": _one_of({name: name for name in ("system", "light", "dark")}),
     "alert_levels": parse_levels,
-    "alert_tokens": lambda text: None if text.lower() in ("", "off", "no", "none") else parse_size(text),
+    "alert_tokens": parse_token_alert,
     "auto_open": _one_of(_SWITCH),
     "veil": _one_of(_SWITCH),
     "reduced_motion": _one_of(_SWITCH),

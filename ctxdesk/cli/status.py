@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     if not sessions and not problems:
         print(no_sessions(catalogue), tr("`ctxdesk --demo` shows what to expect."))
     for problem in problems:
-        print(phrases.one_line(f"{problem.path}: {problem.message}", 5000), file=sys.stderr)
+        print(phrases.problem_words(problem), file=sys.stderr)
     return 0
 
 

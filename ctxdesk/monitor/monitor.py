@@ -83,8 +83,9 @@ class Monitor:
         """While wanted, read every log in the background and send Listings."""
 
         def order() -> None:
-            self._listing, self._listing_due = wanted, 0.0
-            self._refill_backlog()
+            if wanted != self._listing:
+                self._listing, self._listing_due = wanted, 0.0
+                self._refill_backlog()
 
         self._orders.put(order)
 

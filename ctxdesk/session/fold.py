@@ -263,6 +263,8 @@ class Fold(msgspec.Struct, dict=True):
         if self.last_compaction:
             turn = self.last_compaction.turn - self.activity.turns
             self.last_compaction = msgspec.structs.replace(self.last_compaction, turn=turn)
+        if self.history:
+            self.history.end_inherited()
         self.todos_turn -= self.activity.turns
         self.activity = Activity()
         self.meter.restart_totals()

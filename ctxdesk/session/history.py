@@ -45,6 +45,10 @@ class History(msgspec.Struct):
             self.marks = [Mark(mark.at - cut, mark.kind, mark.value) for mark in self.marks if mark.at >= cut]
             self.dropped += cut
 
+    def end_inherited(self) -> None:
+        """The requests so far were the parent's, which turn 0 stands for."""
+        self.turns = array("q", [0]) * len(self.turns)
+
     def mark(self, kind: Literal["compaction", "window", "model"], value: int | str | None = None) -> None:
         self.marks.append(Mark(len(self.used), kind, value))
 

@@ -1,0 +1,1 @@
+"""The decision card and its parts. Each paints a value and emits an intent."""

@@ -1,0 +1,203 @@
+"""The card's window: its frame, its place on the screen, and when it closes."""
+
+import time
+
+from PySide6.QtCore import QEvent, QMargins, QPoint, QRect, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QCloseEvent,
+    QColor,
+    QCursor,
+    QGuiApplication,
+    QKeyEvent,
+    QPainter,
+    QPainterPath,
+    QPaintEvent,
+    QPen,
+    QRegion,
+    QResizeEvent,
+    QScreen,
+)
+from PySide6.QtWidgets import QApplication, QScrollArea, QWidget
+
+from ctxdesk.i18n import tr
+from ctxdesk.ui import theme as look
+from ctxdesk.ui.card.content import Content
+from ctxdesk.ui.card.model import Intents
+from ctxdesk.ui.card.veil import Veil
+from ctxdesk.ui.desktop import composites, on_wayland, place_by
+from ctxdesk.ui.theme import Theme
+from ctxdesk.ui.widgets import column
+
+UNASKED_MS = 15_000
+_EDGE_GAP = 8
+
+
+class Card(QWidget):
+    """A flyout by the tray icon or, with `trayless`, an ordinary window."""
+
+    closed = Signal()
+
+    def __init__(self, theme: Theme, intents: Intents, *, trayless: bool = False) -> None:
+        super().__init__()
+        self._theme, self.trayless = theme, trayless
+        self.translucent = not trayless and composites()
+        self._anchor = QPoint()
+        self.left_at = 0.0
+        self.veil: Veil | None = None
+        if not trayless:
+            # Wayland refuses a popup with no parent, so this is a frameless window that closes on losing the focus.
+            kind = Qt.WindowType
+            self.setWindowFlags(
+                kind.Tool | kind.FramelessWindowHint | kind.WindowStaysOnTopHint | kind.NoDropShadowWindowHint
+            )
+        self.setAttribute(Qt.WidgetAttribute.WA_TranslucentBackground, self.translucent)
+        self.setAttribute(Qt.WidgetAttribute.WA_MacAlwaysShowToolWindow)
+        self.setWindowTitle("ctxdesk")
+        self.setAccessibleName(tr("Decision card"))
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setPalette(look.palette(theme))
+        self.setStyleSheet(look.style_sheet(theme))
+
+        self.content = Content(theme, intents, trayless=trayless)
+        self.scroller = QScrollArea(widgetResizable=True)
+        self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.scroller.setWidget(self.content)
+        self.content.setAutoFillBackground(False)
+        self._margin = look.SHADOW if self.translucent else 0
+        layout = column(self.scroller)
+        layout.setContentsMargins(*[self._margin + 1] * 4)
+        self.setLayout(layout)
+
+        self._fitting = QTimer(self, singleShot=True, interval=0)
+        self._fitting.timeout.connect(self._fit)
+        self.content.changed.connect(self._fitting.start)
+        self.countdown = QTimer(self, singleShot=True, interval=UNASKED_MS, timerType=Qt.TimerType.PreciseTimer)
+        self.countdown.timeout.connect(self._time_up)
+        # The focus may be only passing to a menu or a dialog of ours.
+        self._blur_check = QTimer(self, singleShot=True, interval=120)
+        self._blur_check.timeout.connect(self._close_if_left)
+        intents.close.connect(self.close)
+
+    def open_by(self, anchor: QPoint, *, asked: bool, veil: bool) -> None:
+        """A card that was not `asked` for leaves the keyboard where it is, and closes by itself."""
+        if not self.isVisible():
+            self._anchor = anchor
+            self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, not asked)
+            self._fit(opening=True)
+            if asked and veil and not self.trayless and not on_wayland():
+                self.veil = Veil(self._screen())
+                self.veil.clicked.connect(self.close)
+                self.veil.show()
+        if self.isMinimized():
+            self.showNormal()
+        self.show()
+        self.raise_()
+        self.setFocus()
+        if asked:
+            self.countdown.stop()
+            self.activateWindow()
+        else:
+            self.countdown.start()
+
+    def _screen(self) -> QScreen:
+        return QGuiApplication.screenAt(self._anchor) or QGuiApplication.primaryScreen()
+
+    def _fit(self, *, opening: bool = False) -> None:
+        if not (opening or self.isVisible()) or self.isMaximized():
+            return
+        gap = max(0, _EDGE_GAP - self._margin)
+        room = (self.screen() if self.trayless else self._screen()).availableGeometry() - QMargins(gap, gap, gap, gap)
+        border = 2 * (self._margin + 1)
+        wanted = round((look.WIDE_CARD_WIDTH if self.content.wide else look.CARD_WIDTH) * look.body_pixels() / 13)
+        width = min(wanted + border, room.width())
+        self.content.set_narrow(width - border < look.NARROW_BELOW)
+        self.content.ensurePolished()
+        # Layouts learn of changed texts through posted events.
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        size = QSize(width, self.content.heightForWidth(width - border) + border)
+        if self.trayless:
+            self._fit_window(size.boundedTo(room.size() - QSize(0, 48)))
+        else:
+            self.setGeometry(place_by(self._anchor, size, room))
+        self._fitting.stop()
+
+    def _fit_window(self, size: QSize) -> None:
+        """An ordinary window follows its content only when that changes size, so that the user can resize it."""
+        if size != self.property("fitted"):
+            self.setProperty("fitted", size)
+            self.resize(size)
+
+    def _surface(self) -> QRect:
+        return self.rect() - QMargins(*[self._margin] * 4)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.trayless:
+            self.content.set_narrow(self.width() < look.NARROW_BELOW)
+        elif not self.translucent:
+            shape = QPainterPath()
+            shape.addRoundedRect(QRectF(self.rect()), look.RADIUS, look.RADIUS)
+            self.setMask(QRegion(shape.toFillPolygon().toPolygon()))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        surface, radius = QRectF(self._surface()), look.RADIUS
+        with QPainter(self) as painter:
+            if not self.translucent:
+                painter.fillRect(self.rect(), QColor(self._theme.surface if self.trayless else self._theme.edge))
+            if self.trayless:
+                return
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            # Rings of fading black: a drop-shadow effect would blur the whole card again at each repaint.
+            for spread in range(-2, self._margin - 3, 2) if self.translucent else ():
+                painter.setPen(QPen(QColor(0, 0, 0, round(44 * (1 - (spread + 2) / self._margin) ** 2.4)), 2))
+                ring = surface.adjusted(-spread, 3 - spread, spread, 3 + spread)
+                painter.drawRoundedRect(ring, radius + spread, radius + spread)
+            painter.setPen(QColor(self._theme.edge))
+            painter.setBrush(QColor(self._theme.surface))
+            painter.drawRoundedRect(surface.adjusted(0.5, 0.5, -0.5, -0.5), radius, radius)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        bar = self.scroller.verticalScrollBar()
+        steps = {Qt.Key.Key_Up: -40, Qt.Key.Key_Down: 40, Qt.Key.Key_PageUp: -300, Qt.Key.Key_PageDown: 300}
+        if event.key() == Qt.Key.Key_Escape:
+            self.close()
+        elif step := steps.get(Qt.Key(event.key())):
+            bar.setValue(bar.value() + step)
+        else:
+            super().keyPressEvent(event)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        moved = super().focusNextPrevChild(forward)
+        if focused := self.focusWidget():
+            self.scroller.ensureWidgetVisible(focused)
+        return moved
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange:
+            if self.isActiveWindow():
+                self.countdown.stop()
+            elif not self.trayless and not self.countdown.isActive():
+                self._blur_check.start()
+        super().changeEvent(event)
+
+    def _close_if_left(self) -> None:
+        if QApplication.activePopupWidget() or QApplication.activeModalWidget():
+            self._blur_check.start()
+        elif self.isVisible() and not self.isActiveWindow():
+            self.left_at = time.monotonic()
+            self.close()
+
+    def _time_up(self) -> None:
+        if self.underMouse() or (not on_wayland() and self.geometry().contains(QCursor.pos())):
+            self.countdown.start()
+        else:
+            self.close()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.countdown.stop()
+        self._blur_check.stop()
+        if self.veil:
+            self.veil.close()
+            self.veil = None
+        self.content.rest()
+        super().closeEvent(event)
+        self.closed.emit()

@@ -1,0 +1,107 @@
+"""The figure, the bar and the advice."""
+
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from ctxdesk import phrases
+from ctxdesk.advice.coherence import judge_coherence
+from ctxdesk.advice.forecast import forecast_words
+from ctxdesk.advice.levels import Level, level_of, status_word
+from ctxdesk.advice.recommendation import choice_words, recommend
+from ctxdesk.i18n import tr
+from ctxdesk.session.snapshot import Snapshot
+from ctxdesk.ui.theme import Theme, faded
+from ctxdesk.ui.widgets import STRETCH, Label, Paragraph, boxed, column, row
+
+
+class Bar(QWidget):
+    """How much is used, with the compaction line marked."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.share = 0.0
+        self.mark: float | None = None
+        self._level: Level | None = None
+        self.setFixedHeight(16)
+        self.setAccessibleName(tr("Context used"))
+
+    def present(self, snapshot: Snapshot) -> None:
+        self.share, self._level = snapshot.ratio or 0, level_of(snapshot.percent)
+        self.mark = min(1, snapshot.line / snapshot.window) if snapshot.line and snapshot.window else None
+        self.setAccessibleDescription(f"{phrases.usage_words(snapshot)}. {phrases.line_words(snapshot)}")
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        track = QRectF(0, 4, self.width(), 8)
+        shape = QPainterPath()
+        shape.addRoundedRect(track, 4, 4)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.fillPath(shape, QColor(self._theme.hover))
+            if self.share:
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(self._theme.fill(self._level))
+                painter.drawRoundedRect(QRectF(0, 4, max(8, track.width() * self.share), 8), 4, 4)
+            if self.mark is not None:
+                x = min(round(track.width() * self.mark), self.width() - 1)
+                for colour, width in ((self._theme.surface, 5), (self._theme.text, 2)):
+                    painter.setPen(QPen(QColor(colour), width, c=Qt.PenCapStyle.RoundCap))
+                    painter.drawLine(QLineF(x, 1, x, 15))
+
+
+class StatusPill(Label):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__("caption")
+        self._theme = theme
+        self._level: Level | None = None
+        self.setContentsMargins(9, 3, 9, 3)
+
+    def present(self, level: Level | None) -> None:
+        self._level = level
+        self.say(status_word(level))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(faded(self._theme.fill(self._level), 0.16))
+            painter.drawRoundedRect(self.rect(), self.height() / 2, self.height() / 2)
+            painter.setPen(self._theme.ink(self._level))
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self.text())
+
+
+class Head(QWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.health, self.status, self.usage = Label("figure"), StatusPill(theme), Label("strong")
+        self.bar, self.line, self.forecast = Bar(theme), Paragraph("small"), Paragraph("small")
+        self.choice, self.reason = Label("strong"), Paragraph("muted")
+        self.forecast.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight)
+        caption = Label("small", tr("health"))
+        caption.setContentsMargins(0, 18, 0, 0)
+        beside = column(STRETCH, row(STRETCH, self.status), self.usage, STRETCH, gap=3)
+        advice = column(self.choice, self.reason, gap=2)
+        advice.setContentsMargins(12, 9, 12, 10)
+        self.advice = boxed(advice, "well")
+        under = row(self.line, self.forecast)
+        under.setStretch(0, 9)
+        under.setStretch(1, 11)
+        figure = column(row(self.health, caption, STRETCH, beside, gap=6), self.bar, under, gap=2)
+        self.setLayout(column(figure, self.advice, gap=12))
+
+    def present(self, snapshot: Snapshot, *, previewing: bool) -> None:
+        percent = snapshot.percent
+        self.health.say(phrases.UNKNOWN if percent is None else f"{'≈' if snapshot.estimated else ''}{100 - percent}")
+        self.health.setAccessibleName(tr("Health: {figure}", figure=self.health.full_text))
+        self.status.present(level_of(percent))
+        usage = phrases.usage_words(snapshot)
+        self.usage.say(tr("Preview: {usage}", usage=usage) if previewing else usage)
+        self.bar.present(snapshot)
+        self.line.say(phrases.line_words(snapshot))
+        self.forecast.say(forecast_words(snapshot))
+        recommendation = recommend(snapshot, judge_coherence(snapshot))
+        self.choice.say(choice_words(recommendation))
+        self.reason.say(recommendation.reason)

@@ -1,0 +1,67 @@
+"""One tray for each user. A second launch leaves a note for the first, and exits."""
+
+import contextlib
+import sys
+
+import msgspec
+from PySide6.QtCore import QFileSystemWatcher, QLockFile, QObject, QTimer, Signal
+
+from ctxdesk.atomic import write_atomically
+from ctxdesk.places import own_folder
+
+
+class Knock(msgspec.Struct, frozen=True):
+    """What a launch asked for."""
+
+    version: int = 1
+    demo: bool = False
+    simulate: float | None = None
+
+
+class Instance(QObject):
+    knocked = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._folder = own_folder("state") / "instance"
+        self._note = self._folder / "knock.json"
+        self._lock = QLockFile(str(self._folder / "lock"))
+        # Only a dead owner makes the lock stale, never its age.
+        self._lock.setStaleLockTime(0)
+
+    def claim(self, knock: Knock) -> bool:
+        """False if another instance runs, which has then been passed the knock."""
+        with contextlib.suppress(OSError):
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Where the lock cannot be written at all, two trays are better than none.
+        if self._lock.tryLock(0) or self._lock.error() != QLockFile.LockError.LockFailedError:
+            with contextlib.suppress(OSError):
+                self._note.unlink()
+            return True
+        if sys.platform == "win32":
+            import ctypes
+
+            # Only the process that the user just started may hand on the right to take the focus.
+            ctypes.windll.user32.AllowSetForegroundWindow(-1)
+        with contextlib.suppress(OSError):
+            write_atomically(self._note, msgspec.json.encode(knock), durable=False)
+        return False
+
+    def listen(self) -> None:
+        self._watcher = QFileSystemWatcher(self)
+        self._watcher.directoryChanged.connect(self.look)
+        # The system can run out of watches.
+        if self._folder.is_dir() and not self._watcher.addPath(str(self._folder)):
+            polling = QTimer(self, interval=1000)
+            polling.timeout.connect(self.look)
+            polling.start()
+        self.look()
+
+    def look(self) -> None:
+        with contextlib.suppress(OSError, msgspec.DecodeError):
+            data = self._note.read_bytes()
+            self._note.unlink()
+            self.knocked.emit(msgspec.json.decode(data, type=Knock))
+
+    def release(self) -> None:
+        self._lock.unlock()

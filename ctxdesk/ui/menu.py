@@ -1,0 +1,94 @@
+"""The menu of the tray icon, which the card also has."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu
+
+from ctxdesk import phrases
+from ctxdesk.i18n import tr
+from ctxdesk.monitor.view import View
+from ctxdesk.session.snapshot import Snapshot
+from ctxdesk.ui.card.model import Mode
+
+_SIMULATED_PERCENTS = (30, 62, 72, 82, 90, 105)
+
+
+def _entry(snapshot: Snapshot) -> str:
+    # A single `&` would vanish, and mark a shortcut.
+    return f"{phrases.percent_words(snapshot)} · {phrases.title_of(snapshot, 48)}".replace("&", "&&")
+
+
+class Menu(QMenu):
+    """Filled just before it shows, from what `state` then returns."""
+
+    # A session's key, or "" for the active one.
+    open_card = Signal(str)
+    pin = Signal(object)
+    snooze = Signal(float)
+    simulate = Signal(float)
+    end_pretence = Signal()
+    settings = Signal()
+    quit = Signal()
+
+    def __init__(self, state: Callable[[], tuple[View, Mode, Snapshot | None]]) -> None:
+        """`state` gives the view, the mode, and the session in the card if that is open."""
+        super().__init__()
+        self._state = state
+        self._submenus: list[QMenu] = []
+        self.aboutToShow.connect(self.fill)
+
+    def fill(self) -> None:
+        view, mode, in_card = self._state()
+        self.clear()
+        for submenu in self._submenus:
+            submenu.deleteLater()
+        self._submenus.clear()
+        # Some desktops open the menu on a left click, so the card comes first.
+        _add(self, tr("Open the card"), partial(self.open_card.emit, ""))
+        self.addSeparator()
+        for snapshot in view.recent:
+            _add(self, _entry(snapshot), partial(self.open_card.emit, snapshot.key))
+        self.addSeparator()
+
+        pins = self._submenu(tr("Pin a session"))
+        _add(pins, tr("Follow the active session"), partial(self.pin.emit, None), checked=view.pinned_key is None)
+        known = {
+            s.key: s for s in (in_card, view.active, *view.recent) if s and s.home and not (s.subagent or s.archived)
+        }
+        for snapshot in known.values():
+            _add(pins, _entry(snapshot), partial(self.pin.emit, snapshot), checked=snapshot.key == view.pinned_key)
+
+        if view.snoozed(time.time()):
+            until = time.strftime("%H:%M", time.localtime(view.snooze[1]))
+            _add(self, tr("Resume alerts (snoozed until {time})", time=until), partial(self.snooze.emit, 0))
+        else:
+            snoozes = self._submenu(tr("Snooze alerts"))
+            for name, minutes in ((tr("30 minutes"), 30), (tr("2 hours"), 120), (tr("8 hours"), 480)):
+                _add(snoozes, name, partial(self.snooze.emit, minutes * 60))
+
+        levels = self._submenu(tr("Simulate a level"))
+        for percent in _SIMULATED_PERCENTS:
+            _add(levels, f"{percent}%", partial(self.simulate.emit, percent / 100))
+        if mode != "live":
+            _add(self, tr("End the simulation") if mode == "simulation" else tr("End the demo"), self.end_pretence.emit)
+        self.addSeparator()
+        _add(self, tr("Settings…"), self.settings.emit)
+        _add(self, tr("Quit"), self.quit.emit)
+
+    def _submenu(self, title: str) -> QMenu:
+        submenu = QMenu(title, self)
+        self._submenus.append(submenu)
+        self.addMenu(submenu)
+        return submenu
+
+
+def _add(menu: QMenu, text: str, act: Callable[[], object], *, checked: bool | None = None) -> QAction:
+    action = menu.addAction(text)
+    action.setCheckable(checked is not None)
+    action.setChecked(bool(checked))
+    action.triggered.connect(lambda: act())
+    return action

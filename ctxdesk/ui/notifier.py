@@ -1,0 +1,77 @@
+"""System notifications."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import msgspec
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QSystemTrayIcon
+
+from ctxdesk import phrases
+from ctxdesk.advice.alerts import Alert
+from ctxdesk.ui.icon import Face, ring_icon
+from ctxdesk.ui.tray import Tray
+
+if TYPE_CHECKING:
+    from ctxdesk.ui.dbus_notifier import DBusNotifier
+
+# Long enough for a notification daemon to restart.
+_PATIENCE_MS = 15_000
+_BALLOON_MS = 10_000
+
+
+class Note(msgspec.Struct, frozen=True):
+    key: str
+    title: str
+    body: str
+    urgent: bool
+    percent: int | None
+
+
+class Notifier(QObject):
+    # With the key of the session that the notification named.
+    clicked = Signal(str)
+
+    def __init__(self, tray: Tray) -> None:
+        super().__init__()
+        self._tray = tray
+        self._bus: DBusNotifier | None = None
+        self._last_key = ""
+        tray.message_clicked.connect(lambda: self.clicked.emit(self._last_key))
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._patience.timeout.connect(self._give_up_on_daemon)
+
+    def notify(self, alert: Alert) -> None:
+        snapshot = alert.snapshot
+        note = Note(snapshot.key, *phrases.alert_words(alert), alert.kind == "third", snapshot.percent)
+        # On Linux, Qt's own messages never reach the daemon from an XEmbed tray, and have no click from the other kind.
+        if sys.platform == "linux" and (bus := self._connected()):
+            bus.send(note)
+            self._patience.start()
+        else:
+            self._through_tray(note)
+
+    def close(self) -> None:
+        if self._bus:
+            self._bus.close()
+
+    def _connected(self) -> "DBusNotifier | None":
+        if self._bus is None or not self._bus.connected:
+            from ctxdesk.ui.dbus_notifier import DBusNotifier
+
+            self._bus = DBusNotifier(self.clicked.emit)
+        return self._bus if self._bus.connected else None
+
+    def _give_up_on_daemon(self) -> None:
+        """An XEmbed tray can show a balloon. With any other, the notes go on waiting for a daemon."""
+        if self._bus and self._tray.icon.geometry().isValid():
+            for note in self._bus.take_undelivered():
+                self._through_tray(note)
+
+    def _through_tray(self, note: Note) -> None:
+        self._last_key = note.key
+        icon = self._tray.icon
+        if note.urgent:
+            icon.showMessage(note.title, note.body, QSystemTrayIcon.MessageIcon.Critical, _BALLOON_MS)
+        else:
+            icon.showMessage(note.title, note.body, ring_icon(Face(note.percent)), _BALLOON_MS)

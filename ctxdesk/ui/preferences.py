@@ -1,0 +1,53 @@
+"""The settings in force, kept in step with their file."""
+
+from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
+
+from ctxdesk.errors import CtxdeskError
+from ctxdesk.settings import Settings, load_settings, save_settings, settings_path
+
+
+class Preferences(QObject):
+    """While the file is broken, `error` says where, and the last good settings stay in force."""
+
+    changed = Signal()
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.settings, self.error = settings, ""
+        self._watcher = QFileSystemWatcher(self)
+        # An editor may empty a file before it writes it.
+        self._settling = QTimer(self, singleShot=True, interval=150)
+        self._settling.timeout.connect(self.reload)
+        self._polling = QTimer(self, singleShot=True, interval=3000)
+        self._polling.timeout.connect(self.reload)
+        self._watcher.fileChanged.connect(lambda: self._settling.start())
+        self._watcher.directoryChanged.connect(lambda: self._settling.start())
+
+    def reload(self) -> None:
+        # Replacing a file ends its watch, and its folder need not exist yet.
+        path = settings_path()
+        nearest = next((folder for folder in path.parents if folder.is_dir()), path)
+        wanted = {str(place) for place in (path, nearest) if place.exists()}
+        watched = {*self._watcher.files(), *self._watcher.directories()}
+        for place in watched ^ wanted:
+            if not (self._watcher.addPath if place in wanted else self._watcher.removePath)(place):
+                # The system has run out of watches.
+                self._polling.start()
+        try:
+            self._adopt(load_settings(), "")
+        except CtxdeskError as error:
+            self._adopt(self.settings, str(error))
+
+    def change(self, settings: Settings) -> None:
+        """In force at once, even if it cannot be saved."""
+        try:
+            save_settings(settings)
+        except CtxdeskError as error:
+            self._adopt(settings, str(error))
+        else:
+            self._adopt(settings, "")
+
+    def _adopt(self, settings: Settings, error: str) -> None:
+        if (settings, error) != (self.settings, self.error):
+            self.settings, self.error = settings, error
+            self.changed.emit()

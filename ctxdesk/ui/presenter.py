@@ -1,0 +1,161 @@
+"""Keep the card on its session, and pass what the user asks of it to the errands."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QPoint
+from PySide6.QtWidgets import QFileDialog
+
+from ctxdesk.i18n import tr
+from ctxdesk.logs.find import Problem
+from ctxdesk.monitor.view import Listing
+from ctxdesk.session.snapshot import Snapshot
+from ctxdesk.ui.card.card import Card
+from ctxdesk.ui.card.model import CardModel, Intents, Work
+from ctxdesk.ui.desktop import composites
+from ctxdesk.ui.errands import Errands
+from ctxdesk.ui.feed import Feed
+from ctxdesk.ui.preferences import Preferences
+from ctxdesk.ui.theme import chosen_theme
+
+
+class Presenter(QObject):
+    def __init__(self, feed: Feed, preferences: Preferences) -> None:
+        super().__init__()
+        self._feed, self._preferences = feed, preferences
+        self.intents, self._errands = Intents(), Errands()
+        self.card: Card | None = None
+        # The card's session. None only until there is one to take.
+        self._key: str | None = None
+        self.snapshot: Snapshot | None = None
+        self._with_history = self._is_open = False
+        self._anchor = QPoint()
+
+        intents, errands = self.intents, self._errands
+        intents.apply_window.connect(self._on_session(errands.apply_window))
+        intents.connect_dsh.connect(self._on_session(errands.connect_dsh))
+        intents.hand_off.connect(self._on_session(errands.hand_off))
+        intents.preview_handoff.connect(self._on_session(errands.preview))
+        intents.edit_preview.connect(self._on_session(errands.edit_preview))
+        intents.cancel_preview.connect(self._on_session(errands.cancel_preview))
+        intents.compact.connect(self._on_session(errands.compact))
+        intents.save_elsewhere.connect(self._on_session(self._save_elsewhere))
+        intents.open_path.connect(
+            self._on_session(lambda snapshot, path: errands.open_path(snapshot, path, self._step_aside))
+        )
+        intents.want_history.connect(self._want_history)
+        intents.want_listing.connect(self._want_listing)
+        errands.changed.connect(self.refresh)
+        errands.homes_changed.connect(lambda: feed.monitor.doubt_homes())
+        feed.changed.connect(self.refresh)
+        feed.listed.connect(self._on_listing)
+        preferences.changed.connect(self.refresh)
+
+    @property
+    def is_open(self) -> bool:
+        return self._is_open
+
+    def prepare(self, *, trayless: bool) -> Card:
+        """Have a card that suits the desktop as it is now."""
+        if self.card and (self.card.trayless, self.card.translucent) != (trayless, not trayless and composites()):
+            self.discard()
+        if self.card is None:
+            self.card = Card(chosen_theme(self._preferences.settings.theme), self.intents, trayless=trayless)
+            self.card.closed.connect(self._on_closed)
+        return self.card
+
+    def open(self, key: str | None, anchor: QPoint, *, asked: bool, trayless: bool) -> None:
+        """With no key, on the active session."""
+        card = self.prepare(trayless=trayless)
+        self._is_open, self._anchor = True, anchor
+        self.turn_to(key)
+        card.open_by(anchor, asked=asked, veil=self._preferences.settings.veil)
+
+    def turn_to(self, key: str | None) -> None:
+        self._key, self.snapshot = key, None
+        self._feed.monitor.show(key, with_history=self._with_history)
+        self.refresh()
+
+    def rest(self) -> None:
+        """Fold the details away, before the feed changes under them."""
+        if self.card:
+            self.card.content.rest()
+
+    @property
+    def left_at(self) -> float:
+        """When the card last closed by losing the focus, on the monotonic clock."""
+        return self.card.left_at if self.card else 0
+
+    def close(self) -> None:
+        if self.card:
+            self.card.close()
+
+    def discard(self) -> None:
+        if self.card:
+            self.card.close()
+            self.card.deleteLater()
+            self.card = None
+
+    def restyle(self) -> None:
+        """A card is made in one theme and one language."""
+        if self.card:
+            was_open, key, trayless, asked = self._is_open, self._key, self.card.trayless, self.card.isActiveWindow()
+            self.discard()
+            if was_open:
+                self.open(key, self._anchor, asked=asked, trayless=trayless)
+
+    def refresh(self) -> None:
+        if not (self.card and self._is_open):
+            return
+        view = self._feed.view
+        if self._key is None and view.active:
+            self.turn_to(view.active.key)
+            return
+        answered = view.shown_key == self._key and not view.shown_loading
+        # The monitor's answer takes a moment, and the tray usually has the session already.
+        known = next((each for each in (view.shown, view.active, *view.recent) if each and each.key == self._key), None)
+        self.snapshot = snapshot = view.shown if answered else known or self.snapshot
+        error = self._preferences.error
+        self.card.content.present(
+            CardModel(
+                snapshot=snapshot,
+                absence="loading" if not (view.ready and answered) else "gone" if self._key else "none",
+                mode=self._feed.mode,
+                home=view.homes.get(Path(snapshot.home)) if snapshot else None,
+                homes=tuple(view.homes),
+                problems=(Problem("", error), *view.problems) if error else view.problems,
+                history=view.history if view.shown_key == self._key else None,
+                work=self._errands.work(snapshot) if snapshot else Work(),
+                elsewhere=view.active if view.active and view.active.key != self._key else None,
+            )
+        )
+
+    def _on_session(self, act: Callable[..., object]) -> Callable[..., None]:
+        def slot(*arguments: object) -> None:
+            if self.snapshot:
+                act(self.snapshot, *arguments)
+
+        return slot
+
+    def _save_elsewhere(self, snapshot: Snapshot) -> None:
+        if folder := QFileDialog.getExistingDirectory(self.card, tr("Save the handoff in")):
+            self._errands.hand_off(snapshot, Path(folder))
+
+    def _step_aside(self) -> None:
+        if self.card and not self.card.trayless:
+            self.card.close()
+
+    def _want_history(self, wanted: bool) -> None:
+        self._with_history = wanted
+        self._feed.monitor.show(self._key, with_history=wanted)
+
+    def _want_listing(self, wanted: bool) -> None:
+        self._feed.monitor.list_all(wanted)
+
+    def _on_listing(self, listing: Listing) -> None:
+        if self.card and self._is_open:
+            self.card.content.present_listing(listing)
+
+    def _on_closed(self) -> None:
+        self._is_open, self._key, self.snapshot = False, None, None
+        self._feed.monitor.show(None)

@@ -1,0 +1,124 @@
+"""The icon in the tray, its tooltip and its pulse."""
+
+import time
+
+import msgspec
+from PySide6.QtCore import QObject, QPoint, QTimer, Signal
+from PySide6.QtGui import QCursor, QGuiApplication
+from PySide6.QtWidgets import QMenu, QSystemTrayIcon
+
+from ctxdesk import phrases
+from ctxdesk.i18n import tr
+from ctxdesk.session.snapshot import QUIET_SECONDS, Snapshot
+from ctxdesk.ui.icon import Face, ring_icon
+
+BEAT_MS, BEATS = 700, 40
+_LOOK_FOR_TRAY_MS = 2000
+_LOOK_AT_CLOCK_SECONDS = 300
+
+
+class Tray(QObject):
+    clicked = Signal()
+    message_clicked = Signal()
+    # A tray has appeared, or gone.
+    availability_changed = Signal()
+
+    def __init__(self, menu: QMenu) -> None:
+        super().__init__()
+        self._menu = menu
+        self._snapshot: Snapshot | None = None
+        self._note = ""
+        self.face = Face()
+        self._beats_left = 0
+        self._critical_key: str | None = None
+        self.available = QSystemTrayIcon.isSystemTrayAvailable()
+        self.icon = self._new_icon()
+        self.pulse = QTimer(self, interval=BEAT_MS)
+        self.pulse.timeout.connect(self._beat)
+        self._dimming = QTimer(self, singleShot=True)
+        self._dimming.timeout.connect(self._paint)
+        self._looking = QTimer(self, interval=_LOOK_FOR_TRAY_MS)
+        self._looking.timeout.connect(self.look_for_tray)
+        if not self.available:
+            self._looking.start()
+
+    def _new_icon(self) -> QSystemTrayIcon:
+        icon = QSystemTrayIcon(ring_icon(self.face), self)
+        # macOS would open the menu on every click, as well as reporting it. The card has the same menu.
+        if QGuiApplication.platformName() != "cocoa":
+            icon.setContextMenu(self._menu)
+        icon.activated.connect(self._on_activated)
+        icon.messageClicked.connect(self.message_clicked)
+        icon.show()
+        return icon
+
+    def look_for_tray(self) -> None:
+        """Qt has no signal for a tray that starts after us, and picks the kind of icon only when one is made."""
+        available = QSystemTrayIcon.isSystemTrayAvailable()
+        if available == self.available:
+            return
+        self.available = available
+        if available:
+            self._looking.stop()
+            self.icon.hide()
+            self.icon.deleteLater()
+            self.icon = self._new_icon()
+            self._paint()
+        else:
+            self._looking.start()
+        self.availability_changed.emit()
+
+    def anchor(self) -> QPoint:
+        """Where the icon is. A StatusNotifier tray does not say, but the pointer is on it after a click."""
+        geometry = self.icon.geometry()
+        return geometry.center() if geometry.isValid() else QCursor.pos()
+
+    def corner(self) -> QPoint:
+        """Like `anchor`, for when the pointer could be anywhere: the right end of the side that has a panel."""
+        if self.icon.geometry().isValid():
+            return self.anchor()
+        screen = QGuiApplication.primaryScreen()
+        room = screen.availableGeometry()
+        return room.bottomRight() if room.bottom() < screen.geometry().bottom() else room.topRight()
+
+    def present(self, snapshot: Snapshot | None, note: str, *, reduced_motion: bool) -> None:
+        self._snapshot, self._note = snapshot, note
+        critical = snapshot is not None and Face(snapshot.percent).level == "critical"
+        key = snapshot.key if snapshot and critical and not snapshot.quiet(time.time()) else None
+        if key is None or reduced_motion:
+            self._beats_left = 0
+        elif key != self._critical_key:
+            self._beats_left = BEATS
+            self.pulse.start()
+        self._critical_key = key
+        self._paint()
+
+    def _beat(self) -> None:
+        self._beats_left = max(0, self._beats_left - 1)
+        self._paint()
+
+    def _paint(self) -> None:
+        snapshot, now = self._snapshot, time.time()
+        if not self._beats_left:
+            self.pulse.stop()
+        face = Face(snapshot.percent, snapshot.quiet(now)) if snapshot else Face()
+        face = msgspec.structs.replace(face, lit=self._beats_left % 2 == 1)
+        if face != self.face:
+            self.face = face
+            self.icon.setIcon(ring_icon(face))
+        # Qt takes a tooltip for HTML if its first line has a tag, so the user's text comes second.
+        lines = [phrases.usage_words(snapshot), phrases.title_of(snapshot, 70)] if snapshot else [tr("No DSH session")]
+        tip = "\n".join(filter(None, [*lines, self._note]))
+        if tip != self.icon.toolTip():
+            self.icon.setToolTip(tip)
+        if snapshot and not face.dimmed:
+            # A timer stands still while the machine sleeps, so it only ever runs for a few minutes.
+            self._dimming.start(
+                round(min(snapshot.written_at + QUIET_SECONDS - now, _LOOK_AT_CLOCK_SECONDS) * 1000) + 1
+            )
+
+    def _on_activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
+        if reason == QSystemTrayIcon.ActivationReason.Trigger:
+            self.clicked.emit()
+        elif reason == QSystemTrayIcon.ActivationReason.Context and self.icon.contextMenu() is None:
+            self._menu.popup(self.anchor())

@@ -1,0 +1,78 @@
+"""Made-up sessions for tests. What real hosts write is covered by the corpus and the host tests."""
+
+import json
+import os
+import time
+
+import zstandard
+
+from ctxdesk.logs.synthetic import SyntheticLog
+from ctxdesk.monitor.catalogue import Catalogue
+
+
+def session(home, session_id="s", *, used=None, window=1_000_000, title="A session", cwd="/work/shop", **header):
+    """With the default window the compaction line is at 80%, so only the three levels alert."""
+    log = SyntheticLog(home, session_id, str(cwd), **header)
+    log.model("test-model", window, 2000)
+    log.title(title)
+    log.flush()
+    if used is not None:
+        turn(log, used)
+    return log
+
+
+def turn(log, used, *, typed_at=None, edits=()):
+    """One turn that leaves the ring at exactly `used`: an empty reply adds 8 tokens to its prompt."""
+    log.prompt("Go on", **({} if typed_at is None else {"time": typed_at * 1000}))
+    for path in edits:
+        log.tool("edit", {"file_path": path}, "Edited.")
+    log.reply("", used - 8)
+    log.end_turn()
+
+
+def background_step(log, used):
+    """The agent goes on with nobody typing."""
+    log.reply("", used - 8)
+    log.flush()
+
+
+def command(log, args, kind="success"):
+    command_id = f"cmd-{log.seq}"
+    log.event("command/run", {"commandId": command_id, "name": "context-window", "args": f" {args}"})
+    log.event("command/done", {"commandId": command_id, "kind": kind})
+    log.flush()
+
+
+def age(log, seconds):
+    os.utime(log.path, (time.time() - seconds,) * 2)
+
+
+def frame(data: bytes) -> bytes:
+    return zstandard.ZstdCompressor(write_checksum=True, write_content_size=False).compress(data)
+
+
+def unpacked(path) -> bytes:
+    with path.open("rb") as file:
+        return zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True).read()
+
+
+def lines(*rows) -> bytes:
+    return b"".join(json.dumps(row).encode() + b"\n" for row in rows)
+
+
+def write_log(home, name, data, session_id="raw"):
+    path = home / "sessions" / "--raw--" / session_id / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    return path
+
+
+def catalogue_of(home, cache=None):
+    catalogue = Catalogue(cache)
+    catalogue.set_homes([home])
+    return catalogue
+
+
+def read(home, session_id="s", cache=None):
+    catalogue = catalogue_of(home, cache)
+    return catalogue.read(catalogue.find(session_id))

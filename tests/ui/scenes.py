@@ -1,0 +1,166 @@
+"""Every view and state, by name, for the tests and for the screenshots."""
+
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
+
+from ctxdesk.advice.window import with_window
+from ctxdesk.demo import Demo
+from ctxdesk.handoff.compose import compose
+from ctxdesk.host.install import HookStatus
+from ctxdesk.i18n import language, tr
+from ctxdesk.logs.find import Problem
+from ctxdesk.monitor.view import Listing, Row
+from ctxdesk.session.history import Mark
+from ctxdesk.settings import Settings
+from ctxdesk.simulation import simulated
+from ctxdesk.ui.card.card import Card
+from ctxdesk.ui.card.model import CardModel, Intents, Work
+from ctxdesk.ui.preferences import Preferences
+from ctxdesk.ui.settings_dialog import SettingsDialog
+from ctxdesk.ui.welcome import Welcome
+from tests.logs import catalogue_of
+
+HOME = Path("/home/ana/.dsh")
+PROJECT = "/home/ana/code/tide-tables"
+TITLES = {
+    "en": ["Fix the <div> & layout bug", "Review the billing export", "Find unused endpoints", "Upgrade to Django 6"],
+    "zh": ["修复 <div> 与布局问题", "检查账单导出", "查找未使用的接口", "升级到 Django 6"],
+}
+
+
+def demo_model(turns=4) -> tuple[CardModel, str]:
+    """The demo's session, some turns after its opening, and its handoff."""
+    demo = Demo()
+    try:
+        for _ in range(turns):
+            demo.advance()
+        catalogue = catalogue_of(demo.home)
+        entry = catalogue.find("demo")
+        list(catalogue.reading(entry, with_history=True))
+        snapshot = catalogue.snapshot(entry)
+        home = replace(catalogue.homes[demo.home], path=HOME, hook=HookStatus(connected=True))
+        markdown = compose(snapshot).markdown.replace(snapshot.cwd, PROJECT)
+        shown = replace(snapshot, cwd=PROJECT, model="deepseek-v4-pro")
+        return CardModel(snapshot=shown, home=home, homes=(HOME,), history=entry.history.copy()), markdown
+    finally:
+        demo.close()
+
+
+def listing(snapshot, unread=0) -> Listing:
+    now, titles = time.time(), TITLES[language()]
+
+    def row(name, minutes, **changes):
+        at = now - minutes * 60
+        return Row(name, name, at, replace(snapshot, session_id=name, key=name, written_at=at, **changes))
+
+    rows = [
+        row("a", 0, mid_turn=True),
+        row("b", 2, title=titles[2], used=41_000, subagent=True, parent_id="a"),
+        row("c", 35, title=titles[0], used=254_000, cwd="/home/ana/code/storefront"),
+        row("d", 200, title=titles[1], used=352_000, cwd="/home/ana/code/billing", last_turn_end="error"),
+        row("e", 4000, title=titles[3], used=96_000, cwd="C:\\code\\intranet"),
+    ]
+    if unread:
+        rows.append(Row("f", "session-5dee2f6f", now - 4e5, problem=Problem("log", "Corrupt")))
+        rows += [Row(f"u{n}", f"session-{n:08x}", now - 5e5 - n) for n in range(unread)]
+    return Listing(tuple(rows), unread)
+
+
+def open_card(theme, model, *, trayless=False) -> Card:
+    intents = Intents()
+    card = Card(theme, intents, trayless=trayless)
+    card.intents = intents
+    card.content.present(model)
+    card.open_by(QPoint(700, 10), asked=True, veil=False)
+    return card
+
+
+def scenes(theme):
+    """Yield (name, shown widget). The caller closes each."""
+    model, markdown = demo_model()
+    snapshot = model.snapshot
+
+    def card(*, trayless=False, **changes):
+        session = {key: changes.pop(key) for key in list(changes) if key not in CardModel.__struct_fields__}
+        return open_card(
+            theme, replace(replace(model, snapshot=replace(snapshot, **session)), **changes), trayless=trayless
+        )
+
+    def unfolded(typed=None, **changes):
+        made = card(**changes)
+        made.content.capsule.click()
+        if typed:
+            QTest.keyClicks(made.content.window_control.field, typed)
+        return made
+
+    def details(tab, **changes):
+        made = card(**changes)
+        made.content.details_switch.click()
+        made.content.details.select(tab)
+        while tab == "history" and made.content.details.chart is None:
+            QTest.qWait(20)
+        return made
+
+    yield "card", card()
+    yield "ample", card(used=104_000)
+    yield "critical", card(used=349_000, mid_turn=True)
+    yield "estimated", card(used=431_000, estimated=True, cache_hit=None, title=(TITLES[language()][0] + " ") * 14)
+    yield "no-data", card(used=None, cache_hit=None, line=None, title=None)
+    yield "simulation", card(snapshot=simulated(0.72), mode="simulation")
+    yield "empty", card(snapshot=None)
+    problem = Problem(f"{HOME}/sessions/--shop--/session-1/session.v4.jsonl.zstd", tr("Corrupt: a frame never ends."))
+    yield "problem", card(snapshot=None, absence="gone", problems=(problem,))
+    yield "no-tray", card(trayless=True, elsewhere=snapshot)
+
+    override = {"override": 256_000, "override_active": True, "used": 140_000, "line_assumed": False}
+    applied = replace(with_window(snapshot, 256_000), **override)
+    yield "window", unfolded(snapshot=applied)
+    yield "window-above", unfolded("1.5M")
+    yield "window-small", unfolded("16k")
+    yield "window-invalid", unfolded("-3")
+    yield "window-waiting", unfolded(pending=True, pending_window=512_000)
+    yield "window-failed", card(window_failure=tr("A subagent always uses its model's window."))
+    yield "window-no-hook", unfolded(override=128_000, home=replace(model.home, hook=HookStatus()))
+    narrow = unfolded(snapshot=applied, trayless=True)
+    QTest.qWait(30)
+    narrow.resize(320, 520)
+    yield "narrow", narrow
+
+    path = Path(PROJECT, "docs/handoff/2026-03-02-1410-offline-mode-for-the-tide-tables.md")
+    saved = tr("Handoff saved. Its path and a summary are on the clipboard.")
+    yield "handoff-preview", card(work=Work(preview=markdown))
+    yield "handoff-done", card(work=Work(path=path, opened=True, result=saved))
+    gone = tr("The session's working directory is gone: {path}", path=PROJECT)
+    yield "handoff-unsaved", card(work=Work(preview=markdown, unsaved=True, result=gone))
+
+    yield "history", details("history")
+    marks = [*model.history.marks, Mark(20, "window", 400_000), Mark(30, "model", "deepseek-v4-pro")]
+    previewed = details("history", history=replace(model.history, marks=marks))
+    previewed.content.capsule.click()
+    previewed.content.window_control.presets[512_000].click()
+    yield "history-preview", previewed
+    yield "contents", details("contents")
+    for name, unread in (("sessions", 0), ("sessions-reading", 9)):
+        made = details("sessions")
+        made.content.present_listing(listing(snapshot, unread))
+        yield name, made
+
+    preferences = Preferences(Settings(homes=(r"\\wsl$\Ubuntu\home\ana\.dsh",)))
+    for name, error in (
+        ("settings", ""),
+        (
+            "settings-broken",
+            tr("{path}, line {line}: {cause}", path="settings.ini", line=4, cause=tr("Expected “name = value”.")),
+        ),
+    ):
+        preferences.error = error
+        dialog = SettingsDialog(theme, preferences, str(HOME))
+        dialog.show()
+        yield name, dialog
+    welcome = Welcome(theme, HOME, None)
+    welcome.show()
+    yield "welcome", welcome
