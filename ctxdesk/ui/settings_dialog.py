@@ -49,7 +49,7 @@ class SettingsDialog(Dialog):
                 self._choice("language", tr("Language"), {None: tr("System"), "en": "English", "zh": "简体中文"}),
                 self._choice("theme", tr("Theme"), {"system": tr("System"), "light": tr("Light"), "dark": tr("Dark")}),
                 rule(),
-                column(*(row(Paragraph("", f.accessibleName()), f) for f in (self.levels, self.tokens)), gap=6),
+                column(*(row(Label("", f.accessibleName()), STRETCH, f) for f in (self.levels, self.tokens)), gap=6),
                 column(*self.switches.values(), self.login, gap=2),
                 rule(),
                 Label("caption", tr("DSH homes")),

@@ -165,6 +165,7 @@ def style_sheet(theme: Theme) -> str:
     QSlider::handle:horizontal:focus {{ background: {t.text}; }}
 
     QScrollBar {{ background: transparent; width: 8px; height: 8px; margin: 0; }}
+    QScrollBar:vertical {{ margin: 8px 0; }}
     QScrollBar::handle {{ background: {t.faint}; border-radius: 2px; margin: 2px; min-height: 28px; }}
     QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
     QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}

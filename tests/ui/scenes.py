@@ -24,8 +24,8 @@ from ctxdesk.ui.settings_dialog import SettingsDialog
 from ctxdesk.ui.welcome import Welcome
 from tests.logs import catalogue_of
 
-HOME = Path("/home/ana/.dsh")
-PROJECT = "/home/ana/code/tide-tables"
+HOME = Path("/home/you/.dsh")
+PROJECT = "/home/you/code/tide-tables"
 TITLES = {
     "en": ["Fix the <div> & layout bug", "Review the billing export", "Find unused endpoints", "Upgrade to Django 6"],
     "zh": ["修复 <div> 与布局问题", "检查账单导出", "查找未使用的接口", "升级到 Django 6"],
@@ -60,8 +60,8 @@ def listing(snapshot, unread=0) -> Listing:
     rows = [
         row("a", 0, mid_turn=True),
         row("b", 2, title=titles[2], used=41_000, subagent=True, parent_id="a"),
-        row("c", 35, title=titles[0], used=254_000, cwd="/home/ana/code/storefront"),
-        row("d", 200, title=titles[1], used=352_000, cwd="/home/ana/code/billing", last_turn_end="error"),
+        row("c", 35, title=titles[0], used=254_000, cwd="/home/you/code/storefront"),
+        row("d", 200, title=titles[1], used=352_000, cwd="/home/you/code/billing", last_turn_end="error"),
         row("e", 4000, title=titles[3], used=96_000, cwd="C:\\code\\intranet"),
     ]
     if unread:
@@ -127,7 +127,7 @@ def scenes(theme):
     yield "window-no-hook", unfolded(override=128_000, home=replace(model.home, hook=HookStatus()))
     narrow = unfolded(snapshot=applied, trayless=True)
     QTest.qWait(30)
-    narrow.resize(320, 520)
+    narrow.resize(340, 520)
     yield "narrow", narrow
 
     path = Path(PROJECT, "docs/handoff/2026-03-02-1410-offline-mode-for-the-tide-tables.md")
@@ -149,7 +149,7 @@ def scenes(theme):
         made.content.present_listing(listing(snapshot, unread))
         yield name, made
 
-    preferences = Preferences(Settings(homes=(r"\\wsl$\Ubuntu\home\ana\.dsh",)))
+    preferences = Preferences(Settings(homes=(r"\\wsl$\Ubuntu\home\you\.dsh",)))
     for name, error in (
         ("settings", ""),
         (

@@ -1,6 +1,7 @@
 """The card's window: its frame, its place on the screen, and when it closes."""
 
 import time
+from collections import deque
 
 from PySide6.QtCore import QEvent, QMargins, QPoint, QRect, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -42,6 +43,10 @@ class Card(QWidget):
         self._theme, self.trayless = theme, trayless
         self.translucent = not trayless and composites()
         self._anchor = QPoint()
+        self._fitted, self._was_adjusting = QSize(), False
+        # The window system answers late, so a resize is the user's only if it matches none of the latest requests.
+        self._sizes_asked: deque[QSize] = deque(maxlen=8)
+        self._resized_by_user = False
         self.left_at = 0.0
         self.veil: Veil | None = None
         if not trayless:
@@ -103,36 +108,35 @@ class Card(QWidget):
         return QGuiApplication.screenAt(self._anchor) or QGuiApplication.primaryScreen()
 
     def _fit(self, *, opening: bool = False) -> None:
-        if not (opening or self.isVisible()) or self.isMaximized():
+        if not (opening or self.isVisible()) or self._resized_by_user:
             return
         gap = max(0, _EDGE_GAP - self._margin)
         room = (self.screen() if self.trayless else self._screen()).availableGeometry() - QMargins(gap, gap, gap, gap)
         border = 2 * (self._margin + 1)
         wanted = round((look.WIDE_CARD_WIDTH if self.content.wide else look.CARD_WIDTH) * look.body_pixels() / 13)
         width = min(wanted + border, room.width())
-        self.content.set_narrow(width - border < look.NARROW_BELOW)
-        self.content.ensurePolished()
-        # Layouts learn of changed texts through posted events.
-        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-        size = QSize(width, self.content.heightForWidth(width - border) + border)
-        if self.trayless:
-            self._fit_window(size.boundedTo(room.size() - QSize(0, 48)))
-        else:
+        size = QSize(width, self.content.height_at(width - border) + border)
+        if self.content.adjusting and width == self._fitted.width() and self._was_adjusting:
+            # Warnings come and go under a drag, and the slider should stay under the pointer.
+            size = size.expandedTo(self._fitted)
+        if not self.trayless:
             self.setGeometry(place_by(self._anchor, size, room))
-        self._fitting.stop()
-
-    def _fit_window(self, size: QSize) -> None:
-        """An ordinary window follows its content only when that changes size, so that the user can resize it."""
-        if size != self.property("fitted"):
-            self.setProperty("fitted", size)
+        else:
+            # The window manager adds a title bar.
+            size = size.boundedTo(room.size() - QSize(0, 48))
+            self._sizes_asked.append(size)
             self.resize(size)
+        self._fitted, self._was_adjusting = size, self.content.adjusting
+        self._fitting.stop()
 
     def _surface(self) -> QRect:
         return self.rect() - QMargins(*[self._margin] * 4)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.trayless:
-            self.content.set_narrow(self.width() < look.NARROW_BELOW)
+            if self.isVisible() and event.size() not in self._sizes_asked:
+                self._resized_by_user = True
+                self.content.height_at(self.width() - 2)
         elif not self.translucent:
             shape = QPainterPath()
             shape.addRoundedRect(QRectF(self.rect()), look.RADIUS, look.RADIUS)
@@ -195,6 +199,7 @@ class Card(QWidget):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.countdown.stop()
         self._blur_check.stop()
+        self._resized_by_user = False
         if self.veil:
             self.veil.close()
             self.veil = None

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from ctxdesk import phrases
 from ctxdesk.advice.window import with_window
@@ -15,7 +15,7 @@ from ctxdesk.ui.card.handoff_panel import HandoffPanel
 from ctxdesk.ui.card.head import Head
 from ctxdesk.ui.card.model import CardModel, Intents
 from ctxdesk.ui.card.window_control import WindowControl, capsule_words
-from ctxdesk.ui.theme import GAP, PADDING, Theme
+from ctxdesk.ui.theme import GAP, NARROW_BELOW, PADDING, Theme
 from ctxdesk.ui.widgets import STRETCH, Elided, Glyph, Paragraph, Switch, boxed, button, column, row, rule
 
 if TYPE_CHECKING:
@@ -88,16 +88,29 @@ class Content(QWidget):
         layout.addStretch(1)
         self.setLayout(layout)
         self.no_tray.setVisible(trayless)
+        intents.open_session.connect(self.rest)
 
     @property
     def wide(self) -> bool:
         return self.details_switch.isChecked() or self._model.work.preview is not None
 
-    def set_narrow(self, narrow: bool) -> None:
-        if narrow != self._narrow:
+    @property
+    def adjusting(self) -> bool:
+        return not self.window_control.isHidden()
+
+    def height_at(self, width: int) -> int:
+        """Arrange for this width, and tell how high that makes it."""
+        self.ensurePolished()
+        if (narrow := width < NARROW_BELOW) != self._narrow:
             self._narrow = narrow
             self.window_control.set_narrow(narrow)
+            self.handoff.set_narrow(narrow)
             self._render()
+        self.head.arrange(width - 2 * PADDING)
+        # A layout hears of changes within it later, and not at all while its window is hidden.
+        for layout in reversed(self.findChildren(QLayout)):
+            layout.activate()
+        return self.heightForWidth(width)
 
     def present(self, model: CardModel) -> None:
         before, self._model = self._model.snapshot, model
@@ -111,7 +124,7 @@ class Content(QWidget):
             self.details.sessions.present(listing)
 
     def rest(self) -> None:
-        """Go back to the calm first view, once the card has closed."""
+        """Go back to the calm first view."""
         self.capsule.setChecked(False)
         self.window_control.forget_choice()
         self.details_switch.setChecked(False)
@@ -127,12 +140,12 @@ class Content(QWidget):
         for part, visible in (
             (self.demo, snapshot is None and model.absence == "none" and not detailed),
             (self.head, snapshot is not None and not editing),
-            (self.head.advice, not detailed),
+            (self.head.advice, not (detailed or unfolded)),
             (self.summary, snapshot is not None and not (editing or detailed or unfolded)),
-            (self.switches, not editing),
+            (self.switches, not editing and (detailed or snapshot is not None or model.absence == "gone")),
             (self.capsule, adjustable),
             (control, unfolded),
-            (self.handoff, snapshot is not None and not detailed),
+            (self.handoff, snapshot is not None and not (detailed or unfolded)),
         ):
             part.setVisible(visible)
         previewing = unfolded and control.picked
@@ -148,7 +161,7 @@ class Content(QWidget):
         if self.details:
             self.details.setVisible(detailed)
             if detailed:
-                self.details.present(shown, model.history)
+                self.details.present(shown, model.history, loading=model.absence == "loading")
         self.changed.emit()
 
     def _render_notes(self, model: CardModel) -> None:

@@ -3,7 +3,7 @@
 import time
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from ctxdesk import phrases
 from ctxdesk.advice.coherence import judge_coherence
@@ -38,8 +38,11 @@ class HandoffPanel(QWidget):
         self.preview_link = button("link", tr("Preview first"), intents.preview_handoff.emit)
         self.back = button("link", tr("Discard preview"), intents.cancel_preview.emit)
         self.compact = button("link", tr("Compact now (costs a model call)"), intents.compact.emit)
-        links = row(self.preview_link, self.back, STRETCH, self.compact, gap=0)
+        self._links = links = row(self.preview_link, self.back, STRETCH, self.compact, gap=0)
         self.setLayout(column(self.preview, self.mid_turn, self.outcome, column(self.primary, links, gap=4)))
+
+    def set_narrow(self, narrow: bool) -> None:
+        self._links.setDirection(QBoxLayout.Direction.TopToBottom if narrow else QBoxLayout.Direction.LeftToRight)
 
     def present(self, model: CardModel) -> None:
         snapshot, work = model.snapshot, model.work

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QPen
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from ctxdesk import phrases
 from ctxdesk.advice.coherence import judge_coherence
@@ -11,7 +11,7 @@ from ctxdesk.advice.levels import Level, level_of, status_word
 from ctxdesk.advice.recommendation import choice_words, recommend
 from ctxdesk.i18n import tr
 from ctxdesk.session.snapshot import Snapshot
-from ctxdesk.ui.theme import Theme, faded
+from ctxdesk.ui.theme import GAP, Theme, faded
 from ctxdesk.ui.widgets import STRETCH, Label, Paragraph, boxed, column, row
 
 
@@ -77,20 +77,23 @@ class Head(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.health, self.status, self.usage = Label("figure"), StatusPill(theme), Label("strong")
-        self.bar, self.line, self.forecast = Bar(theme), Paragraph("small"), Paragraph("small")
+        self.bar, self.line, self.forecast = Bar(theme), Label("small"), Label("small")
         self.choice, self.reason = Label("strong"), Paragraph("muted")
-        self.forecast.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight)
+        self.usage.setAlignment(Qt.AlignmentFlag.AlignRight)
         caption = Label("small", tr("health"))
         caption.setContentsMargins(0, 18, 0, 0)
         beside = column(STRETCH, row(STRETCH, self.status), self.usage, STRETCH, gap=3)
         advice = column(self.choice, self.reason, gap=2)
         advice.setContentsMargins(12, 9, 12, 10)
         self.advice = boxed(advice, "well")
-        under = row(self.line, self.forecast)
-        under.setStretch(0, 9)
-        under.setStretch(1, 11)
+        self._under = under = row(self.line, STRETCH, self.forecast, gap=1)
         figure = column(row(self.health, caption, STRETCH, beside, gap=6), self.bar, under, gap=2)
         self.setLayout(column(figure, self.advice, gap=12))
+
+    def arrange(self, width: int) -> None:
+        """The two notes under the bar share a line where they fit."""
+        fits = self.line.sizeHint().width() + GAP + self.forecast.sizeHint().width() <= width
+        self._under.setDirection(QBoxLayout.Direction.LeftToRight if fits else QBoxLayout.Direction.TopToBottom)
 
     def present(self, snapshot: Snapshot, *, previewing: bool) -> None:
         percent = snapshot.percent

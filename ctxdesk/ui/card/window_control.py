@@ -145,7 +145,7 @@ class WindowControl(QWidget):
         self.connection.setVisible(home is not None and (outdated or not (home.hook.connected or home.hosts.hosts)))
         if home:
             why = tr("The hook in DSH is out of date.") if outdated else tr("A window needs ctxdesk's hook inside DSH.")
-            self.connect_note.say(f"{why} {tr('This edits {path}', path=patch_path(home.path))}")
+            self.connect_note.say(f"{why}\n{tr('This edits {path}', path=patch_path(home.path))}")
             self.connect_button.setText(tr("Update the hook") if outdated else tr("Connect DSH"))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -50,16 +50,20 @@ class Details(QWidget):
     def select(self, tab: str) -> None:
         self._tab = tab
         self.set_open(True)
-        self.present(self._snapshot, self._history)
+        self._render()
         self.changed.emit()
 
-    def present(self, snapshot: Snapshot | None, history: History | None) -> None:
+    def present(self, snapshot: Snapshot | None, history: History | None, *, loading: bool) -> None:
         self._snapshot, self._history = snapshot, history
-        if not snapshot and self._tab != "sessions":
+        if not (snapshot or loading) and self._tab != "sessions":
             self.select("sessions")
-        tab = self._tab
+        else:
+            self._render()
+
+    def _render(self) -> None:
+        snapshot, history, tab = self._snapshot, self._history, self._tab
         for name, page in self._pages.items():
-            page.setVisible(name == tab)
+            page.setVisible(name == tab and (snapshot is not None or name == "sessions"))
             self.tabs[name].setChecked(name == tab)
             self.tabs[name].setEnabled(snapshot is not None or name == "sessions")
         if snapshot and tab == "contents":
@@ -83,5 +87,5 @@ class Details(QWidget):
 
         self.chart = Chart(self._theme)
         self._chart_place.addWidget(self.chart)
-        self.present(self._snapshot, self._history)
+        self._render()
         self.changed.emit()
