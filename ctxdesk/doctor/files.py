@@ -1,0 +1,84 @@
+"""Check the DSH home, and ctxdesk's own settings and folders."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ctxdesk import autostart
+from ctxdesk.doctor.finding import Finding
+from ctxdesk.errors import CtxdeskError
+from ctxdesk.host.exchange import exchange_folder
+from ctxdesk.i18n import tr
+from ctxdesk.logs.find import sessions_folder
+from ctxdesk.places import own_folder
+from ctxdesk.settings import load_settings, settings_path
+
+
+def check_homes(home: Path, others: Sequence[Path]) -> Iterator[Finding]:
+    yield _home(home)
+    if os.path.isdir(home) and not _can_write(exchange_folder(home)):  # noqa: PTH112
+        yield Finding(
+            "warning",
+            tr("{path} cannot be written, so no request can reach DSH.", path=exchange_folder(home)),
+            tr("Run ctxdesk as the user who runs DSH, or make that a folder you can write to."),
+        )
+    for other in others:
+        if os.path.isdir(other):  # noqa: PTH112
+            yield Finding("note", tr("{home} is also watched. Check it with `ctxdesk doctor --home`.", home=other))
+        else:
+            yield Finding(
+                "warning",
+                tr("The further home {home} cannot be found.", home=other),
+                tr("Connect its drive, or remove it from `homes` in the settings."),
+            )
+
+
+def _home(home: Path) -> Finding:
+    elsewhere = tr("Run DSH once. If it keeps its files elsewhere, name that folder with --home or DSH_HOME.")
+    try:
+        names = {path.name for path in home.iterdir()}
+    except FileNotFoundError:
+        return Finding("problem", tr("{home} does not exist.", home=home), elsewhere)
+    except OSError as error:
+        return Finding(
+            "problem",
+            tr("Cannot list {home}: {reason}", home=home, reason=error.strerror or error),
+            tr("Name a folder that you can read with --home or DSH_HOME."),
+        )
+    sessions = sessions_folder(home).name
+    if sessions in names:
+        return Finding("ok", str(home))
+    meant = [home / ".dsh", *home.parents[:3]]
+    if near := next((each for each in meant if os.path.isdir(sessions_folder(each))), None):  # noqa: PTH112
+        elsewhere = tr("{home} has one. Name it with --home or DSH_HOME.", home=near)
+    return Finding("warning", tr("{home} has no sessions folder.", home=home), elsewhere)
+
+
+def check_own_files() -> Iterator[Finding]:
+    path = settings_path()
+    try:
+        load_settings()
+    except CtxdeskError as error:
+        yield Finding("problem", str(error), tr("Mend or delete the file. Until then the defaults apply."))
+    else:
+        saved = os.path.exists(path)  # noqa: PTH110
+        yield Finding("ok", str(path) if saved else tr("The defaults apply; {path} is not written yet.", path=path))
+    losses = {
+        own_folder("config"): tr("Settings cannot be saved."),
+        own_folder("state"): tr("Alerts may repeat after a restart."),
+        own_folder("cache"): tr("Logs are read from the start each time."),
+    }
+    for folder, loss in losses.items():
+        if not _can_write(folder):
+            yield Finding(
+                "warning",
+                tr("{path} cannot be written. {loss}", path=folder, loss=loss),
+                tr("Make that a folder you can write to, or set CTXDESK_DIR to one."),
+            )
+    yield Finding("note", tr("Start at login is on.") if autostart.is_enabled() else tr("Start at login is off."))
+
+
+def _can_write(folder: Path) -> bool:
+    """Whether the folder can be written to, or else be made."""
+    nearest = next((path for path in (folder, *folder.parents) if os.path.lexists(path)), folder)
+    return os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK)  # noqa: PTH112

@@ -1,0 +1,40 @@
+"""The event types that DSH accepts in a log of each format. Tests compare them with the real builds."""
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_ALWAYS = _names("""
+    agent-preset/selected agent/inbox/spliced approval/asked approval/decided approval/policy assistant/message
+    command/done command/run compaction/end compaction/prune compaction/start compaction/summary feedback/record
+    goal/change hook/invoked hook/result llm/retry llm/retry-started model/selection permission/preset plan/mode
+    request/context request/header sandbox/mode schedule/change session-log-deepseek/delivery-accepted
+    session/end-seed session/title session/title-llm-request step/end step/start subagent/descriptor
+    subagent/model-selection-policy team/member team/message/delivered team/message/queued team/task todo/write
+    tool-workflow/agent-end tool-workflow/agent-start tool-workflow/run-end tool-workflow/run-start tool/call
+    tool/result turn/end turn/start user/message web/deepseek-search-llm-request
+""")
+_V0 = _ALWAYS | _names("""
+    assistant/chunk tool/code-dispatch tool/code-dispatch-start
+""")
+_V3 = _ALWAYS | _names("""
+    assistant/attempt deliverables/presented feedback/message-delete feedback/message-put subagent/catalog
+    system/message tool/ptc-dispatch tool/ptc-dispatch-start
+""")
+_V4 = _V3 | _names("""
+    developer/message image/offload job/registered job/settled working-directory/change workspace/changes
+""")
+BY_FORMAT = {0: _V0, 3: _V3, 4: _V4}
+# Rows of v0 that DSH unpacks or renames before it looks at their type.
+_V0_SPELLINGS = _names("""
+    text-chunks reasoning-chunks tool-call-chunks steering/message compact/start compact/summary compact/end
+    compact/prune
+""")
+
+
+def accepted_types(log_format: int) -> frozenset[str]:
+    """No known build writes v1 or v2, so those get the benefit of the doubt."""
+    if log_format == 0:
+        return _V0 | _V0_SPELLINGS
+    return BY_FORMAT.get(log_format, _V0 | _V0_SPELLINGS | _V4)

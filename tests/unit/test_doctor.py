@@ -1,0 +1,239 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ctxdesk.cli.main import main
+from ctxdesk.doctor.desktop import check_desktop
+from ctxdesk.host import install
+from ctxdesk.host.liveness import pid_space
+from ctxdesk.host.requests import request_window
+from ctxdesk.settings import Settings, save_settings, settings_path
+from tests.corpus import CORPUS
+from tests.logs import frame, lines, session, turn, write_log
+
+
+@pytest.fixture
+def home(tmp_path):
+    session(tmp_path / "home", used=500_000)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def doctor(capsys, monkeypatch):
+    """Run the command. Every trouble must come with a cure, and only a problem may fail it."""
+    monkeypatch.delenv("DISPLAY", raising=False)
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+
+    def run(*arguments):
+        status = main(["doctor", *map(str, arguments)])
+        out = capsys.readouterr().out
+        rows = [row.strip() for row in out.split("\n")]
+        for at, row in enumerate(rows):
+            if row.startswith(("[warning]", "[problem]")):
+                assert rows[at + 1].startswith("-> "), row
+        assert status == ("[problem]" in out or "[问题]" in out)
+        return out
+
+    return run
+
+
+def raw_log(home, log_format, *events, name=None):
+    header = {"type": "session", "version": log_format, "id": "raw"}
+    data = lines(header, *({"seq": seq, "time": 1, "data": {}} | event for seq, event in enumerate(events)))
+    return write_log(home, name or f"session.v{log_format}.jsonl".replace(".v0", ""), data)
+
+
+def report(home, **fields):
+    path = home / "ctxdesk" / "hosts" / "a.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({"version": 1, "pid": os.getpid(), "pidSpace": pid_space()} | fields))
+
+
+def test_a_sound_home_has_no_problem_and_nothing_is_written(home, doctor, tmp_path):
+    install.install(home)
+    before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+    out = doctor()
+    assert "Problems: 0." in out
+    assert "1 log is readable: v4 × 1." in out
+    assert "[ok]      The hook is installed" in out
+    assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
+
+
+def test_it_prints_the_last_context_of_the_active_session(home, doctor):
+    log = session(home, "later", used=1000)
+    log.model("second-model", 64_000, 2000)
+    seq = log.seq - 1
+    turn(log, 32_000, typed_at=4_000_000_000)
+    out = doctor()
+    assert "later (A session): 32K / 64K · 50%" in out
+    assert f'at seq {seq}: {{"provider":"made-up","model":"second-model","contextWindow":64000}}' in out
+
+
+def test_a_model_without_a_window_is_explained(tmp_path, doctor):
+    session(tmp_path / "home", used=1000, window=None)
+    assert "[warning] DSH logged no window" in doctor()
+
+
+def test_a_missing_home_is_a_problem_and_is_not_made(tmp_path, doctor):
+    assert f"[problem] {tmp_path / 'home'} does not exist." in doctor()
+    assert not (tmp_path / "home").exists()
+
+
+def test_a_file_is_no_home(tmp_path, doctor):
+    (tmp_path / "home").touch()
+    assert "[problem] Cannot list" in doctor()
+
+
+@pytest.mark.parametrize("given", [".", ".dsh/sessions", ".dsh/sessions/--made-up--/s"])
+def test_a_folder_near_the_home_points_to_it(tmp_path, doctor, given):
+    session(tmp_path / ".dsh")
+    assert f"-> {tmp_path / '.dsh'} has one." in doctor("--home", tmp_path / given)
+
+
+def test_further_homes_are_named(home, doctor, tmp_path):
+    (tmp_path / "there").mkdir()
+    save_settings(Settings(homes=(str(tmp_path / "there"), str(tmp_path / "gone"))))
+    out = doctor()
+    assert f"{tmp_path / 'there'} is also watched" in out
+    assert f"[warning] The further home {tmp_path / 'gone'}" in out
+
+
+def test_broken_settings_are_named_with_their_line(home, doctor):
+    settings_path().parent.mkdir(parents=True)
+    settings_path().write_text("[ctxdesk]\ntheme = pink\n")
+    assert f"[problem] {settings_path()}, line 2" in doctor()
+
+
+def test_folders_that_cannot_be_written_are_named(home, doctor, tmp_path):
+    (tmp_path / "own").touch()
+    (home / "ctxdesk").touch()
+    out = doctor()
+    assert "Settings cannot be saved." in out
+    assert "no request can reach DSH" in out
+
+
+def test_the_hook_absent_damaged_and_behind_a_broken_patch_file(home, doctor):
+    assert "[warning] The hook is not installed" in doctor()
+    install.install(home)
+    next(home.glob("ctxdesk/hook/*/hook.mjs")).unlink()
+    assert "[problem] The hook's files are missing" in doctor()
+    install.patch_path(home).write_text("# only a comment\n")
+    assert "[problem] DSH may not start" in doctor()
+
+
+def test_the_hooks_latest_faults_are_shown(home, doctor):
+    (home / "ctxdesk").mkdir()
+    (home / "ctxdesk" / "hook.log").write_text("".join(f"fault {number}.\n" for number in range(2000)))
+    assert [row.split(": ")[1] for row in doctor().split("\n") if "hook.log" in row] == [
+        f"fault {number}." for number in (1997, 1998, 1999)
+    ]
+
+
+@pytest.mark.parametrize(("profile", "grade"), [("sdk", "[note]   "), ("web", "[warning]")])
+def test_a_host_is_blamed_only_for_what_its_profile_should_have(home, doctor, profile, grade):
+    report(home, dshVersion="0.2.1", profile=profile, abilities=["window"], lacks={"page": "no-browser"})
+    out = doctor()
+    assert f"Running: DSH 0.2.1, profile {profile}, pid {os.getpid()}, hook —. Abilities: window" in out
+    assert f"{grade} Without page" in out
+
+
+def test_a_waiting_request_is_counted(home, doctor):
+    request_window(home, "s", 64_000)
+    assert "1 window request is waiting." in doctor()
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cure"),
+    [
+        ("session.v9.jsonl.zstd", b"", "-> Update ctxdesk."),
+        ("session.v4.jsonl.zstd", b"not zstd", "restore it from a backup"),
+    ],
+)
+def test_an_unreadable_log_is_named_and_the_rest_are_read(home, doctor, name, data, cure):
+    path = write_log(home, name, data)
+    out = doctor()
+    assert f"[problem] {path}: " in out
+    assert cure in out
+    assert "1 log is readable" in out
+
+
+def test_a_mix_of_plain_and_compressed_logs_is_named(home, doctor):
+    raw_log(home, 4)
+    assert "DSH rejects a mix" in doctor()
+
+
+@pytest.mark.parametrize(
+    ("log_format", "event", "verdict"),
+    [
+        (4, {"type": "meter/cost"}, "refuse to reopen"),
+        (4, {"type": "context-window/set"}, "refuse to reopen"),
+        (4, {"type": "meter/cost", "ignorable": "true"}, "refuse to reopen"),
+        (4, {"type": "meter/cost", "data": "half an emoji \ud83d"}, "refuse to reopen"),
+        (4, {"type": "meter/cost", "data": "long " * 600_000}, "refuse to reopen"),
+        (3, {"type": "job/settled"}, "refuse to reopen"),
+        (0, {"type": "meter/cost", "ignorable": True}, "refuse to convert"),
+        (4, {"type": "meter/cost", "ignorable": True}, "None of them"),
+        (4, {"type": "job/settled", "data": {"type": "meter/cost"}}, "None of them"),
+        (0, {"type": "text-chunks"}, "None of them"),
+    ],
+    ids=lambda value: str(value)[:60],
+)
+def test_the_verdict_on_an_event(tmp_path, doctor, log_format, event, verdict):
+    raw_log(tmp_path / "home", log_format, {"type": "step/start"}, event)
+    out = doctor()
+    assert verdict in out
+    assert (f"“{event['type']}” (seq 1)" in out) == verdict.startswith("refuse")
+
+
+def test_a_foreign_event_is_found_in_a_later_frame_before_a_torn_tail(home, doctor):
+    log = session(home, "spoilt", used=1000)
+    log.event("meter/cost", {})
+    turn(log, 2000)
+    with log.path.open("ab") as file:
+        file.write(frame(lines({"type": "step/start"}))[:-9])
+    out = doctor()
+    assert out.count("will refuse") == 1
+    assert "refuse to reopen spoilt (A session)" in out
+    assert "ctxdesk handoff --session spoilt" in out
+
+
+def test_text_from_a_log_cannot_drive_the_terminal(tmp_path, doctor):
+    log = session(tmp_path / "home", title="\x1b[2Jtitle")
+    log.model("\x9b2J", 1000, 10)
+    log.event("evil\n\x1b]0;x\x07", {})
+    log.flush()
+    assert all(row.isprintable() for row in doctor().split("\n"))
+
+
+@pytest.mark.skipif(not CORPUS.is_dir(), reason="no corpus beside the checkout")
+def test_no_false_alarm_on_what_real_hosts_wrote(doctor):
+    homes = [path.parent for path in CORPUS.glob("*/*/sessions")]
+    assert homes
+    for home in homes:
+        out = doctor("--home", home)
+        assert "Problems: 0." in out, home
+        assert "None of them holds" in out, home
+
+
+@pytest.mark.parametrize("platform", ["win32", "darwin"])
+def test_it_admits_what_it_cannot_check(platform):
+    (finding,) = (each for each in check_desktop(platform) if "cannot be checked" in each.text)
+    assert finding.grade == "note"
+    assert finding.cure
+
+
+def test_it_speaks_chinese(home, doctor):
+    save_settings(Settings(language="zh"))
+    assert "[警告] 尚未安装钩子" in doctor()
+
+
+def test_it_loads_no_qt(home):
+    script = "import sys, ctxdesk.cli.main as m; m.main(['doctor']); print('Qt:', 'PySide6' in sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, cwd=Path(__file__).parents[2], check=True
+    )
+    assert done.stdout.split()[-2:] == [b"Qt:", b"False"]
