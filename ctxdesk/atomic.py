@@ -10,8 +10,8 @@ _WINDOWS_ATTEMPTS = 20
 
 
 def write_atomically(path: Path, data: bytes, *, mode: int = 0o600, durable: bool = True) -> None:
-    """Replace `path`, creating its folder owner-only. `durable=False` skips the fsync, for disposable files."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    """Replace `path`, creating its folders owner-only. `durable=False` skips the fsync, for disposable files."""
+    _make_folder(path.parent)
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -24,6 +24,14 @@ def write_atomically(path: Path, data: bytes, *, mode: int = 0o600, durable: boo
         with contextlib.suppress(OSError):
             draft.unlink()
         raise
+
+
+def _make_folder(folder: Path) -> None:
+    # `parents=True` would leave the folders above open to all.
+    if not folder.is_dir():
+        if folder.parent != folder:
+            _make_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
 
 
 def _replace(draft: Path, path: Path) -> None:

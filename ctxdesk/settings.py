@@ -69,6 +69,15 @@ def _one_of(choices: dict[str, Any]) -> Callable[[str], Any]:
     return parse
 
 
+def _homes(text: str) -> tuple[str, ...]:
+    homes = tuple(line.strip('"') for line in text.split("\n") if line)
+    for home in homes:
+        # An indented setting would otherwise be taken for one more home.
+        if "\0" in home or ("=" in home and home.partition("=")[0].strip().lower() in _PARSERS):
+            raise CtxdeskError(tr("“{text}” is not a folder. Only homes go on indented lines.", text=home))
+    return homes
+
+
 def _version(text: str) -> None:
     if text != str(VERSION):
         raise CtxdeskError(tr("This ctxdesk reads version {ours}, not {found}.", ours=VERSION, found=text))
@@ -76,7 +85,7 @@ def _version(text: str) -> None:
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "version": _version,
-    "homes": lambda text: tuple(line.strip('"') for line in text.split("\n") if line),
+    "homes": _homes,
     "language": _one_of(_LANGUAGES),
     "theme": _one_of({name: name for name in ("system", "light", "dark")}),
     "alert_levels": parse_levels,

@@ -65,7 +65,13 @@ def _reached(used: int, snapshot: Snapshot, thresholds: Thresholds) -> list[Kind
     if thresholds.tokens and used >= thresholds.tokens:
         reached.append("tokens")
     window, line = snapshot.window, snapshot.line
-    if window and line and line * 100 < window * thresholds.percents[0] and near_line(used, line):
+    early = window and line and line * 100 < window * thresholds.percents[0]
+    if early and near_line(used, line) and not _compacting(snapshot):
         reached.append("line")
     percent = ring_percent(used, window) or 0
     return reached + [kind for kind, start in zip(_RANKS, thresholds.percents, strict=True) if percent >= start]
+
+
+def _compacting(snapshot: Snapshot) -> bool:
+    """Between a summary and the message that it becomes, the new cycle still has the old figure."""
+    return snapshot.last_compaction is not None and snapshot.last_compaction.after is None

@@ -19,7 +19,7 @@ def homes(args: argparse.Namespace) -> list[Path]:
 
 
 def open_catalogue(args: argparse.Namespace) -> Catalogue:
-    catalogue = Catalogue(own_folder("cache"))
+    catalogue = Catalogue(own_folder("cache"), for_command=True)
     catalogue.set_homes(homes(args))
     return catalogue
 

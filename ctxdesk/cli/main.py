@@ -4,13 +4,18 @@ import argparse
 import importlib
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 
 from ctxdesk import __version__
 from ctxdesk.errors import CtxdeskError
 from ctxdesk.i18n import set_language
+from ctxdesk.processes import become_helper_if_asked
 from ctxdesk.settings import Settings, load_settings
+
+# An error may quote a log or a folder's name.
+_CONTROLS = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -60,29 +65,56 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _complain(message: object) -> None:
+    print(f"ctxdesk: {re.sub(_CONTROLS, ' ', str(message))}", file=sys.stderr)
+
+
 def _settings() -> Settings:
     try:
         return load_settings()
     except CtxdeskError as error:
-        print(f"ctxdesk: {error}", file=sys.stderr)
+        _complain(error)
         return Settings()
 
 
+def _arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _parser()
+    args = parser.parse_args(argv, argparse.Namespace(home=None))
+    if args.command and (args.demo or args.simulate is not None):
+        parser.error(f"--demo and --simulate run the tray, and do not go with {args.command}")
+    return args
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    become_helper_if_asked()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    args = _parser().parse_args(argv, argparse.Namespace(home=None))
+    args = _arguments(argv)
     args.settings = _settings()
     set_language(args.settings.language)
     try:
         status: int = importlib.import_module(f"ctxdesk.cli.{args.command or 'tray'}").run(args)
+        # A windowed build has no stdout.
+        if sys.stdout:
+            sys.stdout.flush()
     except CtxdeskError as error:
-        print(f"ctxdesk: {error}", file=sys.stderr)
+        _complain(error)
         return 1
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            _complain(error)
+        _drop_unwritable_output()
         return 1
     except KeyboardInterrupt:
         return 130
     return status
+
+
+def _drop_unwritable_output() -> None:
+    """Otherwise Python would try again as it exits, and print a traceback."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

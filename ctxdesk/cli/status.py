@@ -1,7 +1,7 @@
 """`ctxdesk status`"""
 
 import argparse
-import gc
+import re
 import sys
 import time
 import unicodedata
@@ -15,32 +15,37 @@ from ctxdesk.advice.levels import level_of, status_word
 from ctxdesk.advice.recommendation import choice_words, recommend
 from ctxdesk.cli.homes import chosen_entry, no_sessions, open_catalogue
 from ctxdesk.i18n import tr
+from ctxdesk.monitor.together import read_together
 from ctxdesk.session.snapshot import Snapshot
 from ctxdesk.sizes import exact_size, short_size
 
+# JSON in ASCII survives a pipe in any code page, and cannot drive a terminal.
+_NOT_ASCII = re.compile(r"[^\x00-\x7e]+")
+
 
 def run(args: argparse.Namespace) -> int:
-    # Reading makes no reference cycles, so the collector would only walk the snapshots again and again.
-    gc.freeze()
-    gc.set_threshold(100_000)
     catalogue = open_catalogue(args)
-    entries = catalogue.newest_first() if args.all else filter(None, [chosen_entry(catalogue, args.session)])
-    sessions = [snapshot for entry in entries if (snapshot := catalogue.read(entry))]
-    problems = catalogue.problems()
     if args.all:
+        entries = catalogue.newest_first()
+        read_together(catalogue, entries)
         for home in catalogue.homes:
             catalogue.tidy(home)
+    else:
+        entries = list(filter(None, [chosen_entry(catalogue, args.session)]))
+    sessions = [snapshot for entry in entries if (snapshot := catalogue.read(entry))]
+    problems = catalogue.problems()
     if args.json:
-        report = {
-            "sessions": [_as_json(snapshot) for snapshot in sessions],
-            "problems": [{"path": _valid(problem.path), "message": problem.message} for problem in problems],
-        }
-        print(msgspec.json.encode(report).decode())
+        listed = [{"path": _valid(problem.path), "message": problem.message} for problem in problems]
+        # One session at a time, so that thousands are never in memory twice.
+        print('{"sessions":[', end="")
+        for number, snapshot in enumerate(sessions):
+            print("," * bool(number) + _encode(_as_json(snapshot)), end="")
+        print(f'],"problems":{_encode(listed)}}}')
         return 0
     for snapshot in sessions:
         print(_as_row(snapshot) if args.all else _as_text(snapshot))
     if not sessions and not problems:
-        print(no_sessions(catalogue), tr("`ctxdesk --demo` shows what to expect."))
+        print(phrases.one_line(no_sessions(catalogue)), tr("`ctxdesk --demo` shows what to expect."))
     for problem in problems:
         print(phrases.problem_words(problem), file=sys.stderr)
     return 0
@@ -48,6 +53,15 @@ def run(args: argparse.Namespace) -> int:
 
 def _valid(path: str) -> str:
     return path.encode("utf-8", "replace").decode()
+
+
+def _encode(value: object) -> str:
+    text = msgspec.json.encode(value).decode()
+    return text if text.isascii() and "\x7f" not in text else _NOT_ASCII.sub(_escape, text)
+
+
+def _escape(found: re.Match[str]) -> str:
+    return "\\u" + found[0].encode("utf-16-be").hex(" ", 2).replace(" ", "\\u")
 
 
 def _as_json(snapshot: Snapshot) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """Decode lines into typed events."""
 
 import functools
+import itertools
 import operator
 import re
 from typing import Any
@@ -8,18 +9,28 @@ from typing import Any
 import msgspec
 
 from ctxdesk.i18n import tr
+from ctxdesk.logs import limits
 from ctxdesk.logs.events import KNOWN, Event, Header, StreamItem, Usage
 from ctxdesk.logs.irregular import regularise, usual_type
 from ctxdesk.logs.limits import NEWEST_FORMAT, SAFE_NESTING, LogError
 
 _MAX_LEARNT_TYPES = 200
+_MAX_TYPE = 200
+_MAX_CAUSE = 200
+# Knowing the commonest of the types that ctxdesk skips spares each process a slow first batch.
+_SKIPPED = (
+    "step/start step/end text-chunks reasoning-chunks tool-call-chunks job/registered job/settled permission/preset "
+    "sandbox/mode approval/policy session-log-deepseek/delivery-accepted compaction/start compaction/end"
+)
 _UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 # JavaScript writes half of an emoji, as left by cutting a tool's output, as an escape that no strict decoder accepts.
 _ESCAPE = re.compile(rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))")
+_STRING_OR_VALUE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{,]')
 
 
 class _Envelope(msgspec.Struct):
     type: str
+    seq: Any = None
 
 
 class _Version(msgspec.Struct):
@@ -32,6 +43,8 @@ class _Events:
     def __init__(self) -> None:
         self._types = dict(KNOWN)
         self._decoder: msgspec.json.Decoder[Event] | None = None
+        for event_type in _SKIPPED.split():
+            self.learn(event_type)
 
     def decoder(self) -> msgspec.json.Decoder[Event]:
         decoder = self._decoder
@@ -41,7 +54,7 @@ class _Events:
         return decoder
 
     def learn(self, event_type: str) -> None:
-        if event_type not in self._types and len(self._types) < _MAX_LEARNT_TYPES:
+        if event_type not in self._types and len(self._types) < _MAX_LEARNT_TYPES and len(event_type) < _MAX_TYPE:
             self._types[event_type] = msgspec.defstruct("Unused", [], bases=(Event,), tag=event_type)  # type: ignore[assignment]
             self._decoder = None
 
@@ -68,33 +81,47 @@ def decode_header(line: bytes) -> Header:
         check_format(msgspec.json.decode(text, type=_Version).version)
         return msgspec.json.decode(text, type=Header)
     except _UNREADABLE as error:
-        raise LogError(tr("Corrupt: the first line is not a session header ({cause}).", cause=error)) from None
+        raise LogError(tr("Corrupt: the first line is not a session header ({cause}).", cause=_brief(error))) from None
 
 
-def decode_events(lines: bytes | memoryview, log_format: int, lines_before: int) -> list[Event]:
-    """One event for each line that is not blank."""
+def decode_events(lines: bytes, log_format: int, lines_before: int) -> tuple[list[Event], int]:
+    """One event for each line that is not blank, and the number of lines, in which blank ones may be missing."""
+    if len(lines) > limits.MAX_VALUES:
+        _check_values(lines)
     decoder = _events.decoder()
     try:
-        return decoder.decode_lines(lines)
+        events = decoder.decode_lines(lines)
     except _UNREADABLE:
         pass
+    else:
+        return events, len(events)
     events = []
-    for number, line in enumerate(bytes(lines).split(b"\n"), lines_before + 1):
+    for number, line in enumerate(lines.split(b"\n"), lines_before + 1):
         if line and not line.isspace():
             try:
                 events.append(decoder.decode(line))
             except _UNREADABLE:
                 events.append(_decode_irregular(line, log_format, number))
-    return events
+    return events, lines.count(b"\n")
+
+
+def _check_values(lines: bytes) -> None:
+    for line in lines.split(b"\n"):
+        if len(line) > limits.MAX_VALUES and sum(map(line.count, b"[{,")) > limits.MAX_VALUES:
+            # That count took in the marks inside strings, and a tool's output may be JSON itself.
+            marks = (found for found in _STRING_OR_VALUE.finditer(line) if line[found.start()] != ord('"'))
+            if next(itertools.islice(marks, limits.MAX_VALUES, None), None):
+                raise limits.too_many_values()
 
 
 def _decode_irregular(line: bytes, log_format: int, number: int) -> Event:
     try:
         line = _mend_surrogates(line)
-        event_type = usual_type(_envelope.decode(line).type)
+        envelope = _envelope.decode(line)
+        event_type = usual_type(envelope.type)
         if event_type not in KNOWN:
             _events.learn(event_type)
-            return Event()
+            return Event(seq=envelope.seq if type(envelope.seq) is int else 0)
         regular = msgspec.json.encode(regularise(msgspec.json.decode(line), log_format))
         return msgspec.json.decode(regular, type=KNOWN[event_type])
     except RecursionError:
@@ -102,8 +129,13 @@ def _decode_irregular(line: bytes, log_format: int, number: int) -> Event:
             "Too deep: line {line} is nested past the limit of {limit} levels.", line=number, limit=SAFE_NESTING
         )
     except (msgspec.DecodeError, UnicodeError) as error:
-        message = tr("Corrupt: line {line} is not a valid event ({cause}).", line=number, cause=error)
+        message = tr("Corrupt: line {line} is not a valid event ({cause}).", line=number, cause=_brief(error))
     raise LogError(message)
+
+
+def _brief(error: Exception) -> str:
+    """The decoder quotes the value that it refused, however long."""
+    return str(error)[:_MAX_CAUSE]
 
 
 def _mend_surrogates(line: bytes) -> bytes:

@@ -1,5 +1,6 @@
 """The events that ctxdesk uses, with only the fields that it uses. `irregular` brings other shapes to these."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -43,19 +44,22 @@ class ToolCallBlock(_Record, tag="tool-call"):
 
 
 class Opaque(_Record, tag="ctxdesk/opaque"):
-    """Any other block, such as an image, reduced to the length of its JSON in UTF-16 units."""
+    """Any other block, such as an image, as its compact JSON."""
 
-    units: Count
+    text: str
+
+
+Leaf = Text | Reasoning | ToolCallBlock | Opaque
 
 
 class ToolResultBlock(_Record, tag="tool-result"):
     """Formats before v4 wrap a tool's output in this."""
 
-    content: "list[Block]" = []
+    content: list[Leaf] = []
     is_error: bool | None = None
 
 
-Block = Text | Reasoning | ToolCallBlock | ToolResultBlock | Opaque
+Block = Leaf | ToolResultBlock
 
 
 class Source(_Record):
@@ -83,7 +87,7 @@ class Message(_Record):
         return bool(first.is_error if type(first) is ToolResultBlock else self.is_error)
 
 
-def text_of(blocks: list[Block]) -> str:
+def text_of(blocks: Sequence[Block]) -> str:
     """The visible text of some blocks."""
     return "\n".join(
         block.text if isinstance(block, Text) else text_of(block.content)
@@ -158,10 +162,10 @@ class AssistantAttempt(Event, tag="assistant/attempt"):
     data: AttemptData
 
 
-class ChunkData(_Record):
-    chunk: Chunk
+class ChunkData(_Record, kw_only=True):
     turn: int | None = None
     step: int | None = None
+    chunk: Chunk
 
 
 class AssistantChunk(Event, tag="assistant/chunk"):
@@ -201,7 +205,7 @@ class ToolCall(Event, tag="tool/call"):
 
 class DispatchData(_Record):
     name: str
-    arguments: Any = None
+    arguments: msgspec.Raw = msgspec.Raw()
     is_error: bool | None = None
 
 
@@ -229,7 +233,7 @@ class RequestConfig(_Record):
 
 class RequestShape(_Record):
     config: RequestConfig = msgspec.field(default_factory=RequestConfig)
-    tools: list[Any] | None = None
+    tools: msgspec.Raw = msgspec.Raw()
     system: str | None = None
 
 

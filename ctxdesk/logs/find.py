@@ -34,6 +34,10 @@ class LogFile(msgspec.Struct, frozen=True, gc=False):
         return self.folder + os.sep + self.name
 
     @property
+    def compressed(self) -> bool:
+        return self.name.endswith(".zstd")
+
+    @property
     def written_at(self) -> float:
         return self.mtime_ns / 1e9
 

@@ -5,13 +5,15 @@ import struct
 import zstandard
 
 from ctxdesk.i18n import tr
-from ctxdesk.logs.limits import MAX_FRAME, MB, LogError
+from ctxdesk.logs import limits
+from ctxdesk.logs.limits import MB, LogError
 
 _MAGIC = b"\x28\xb5\x2f\xfd"
 _SKIPPABLE = b"\x2a\x4d\x18"
-_RUN_LENGTH_BLOCK = 1
+_RUN_LENGTH_BLOCK = 1 << 1
 # A block decodes to 128 KiB at most, so a run of small frames stays below MAX_FRAME and only one frame can exceed it.
-_BLOCKS_PER_RUN = 256
+_BLOCKS_PER_RUN = 96
+_MAX_BLOCK = 128 * 1024
 _MAX_BLOCKS = 500_000
 _HEADER_SIZES = [
     5 + (0 if flags & 0x20 else 1) + (0, 1, 2, 4)[flags & 3] + (1 if flags & 0x20 else 0, 2, 4, 8)[flags >> 6]
@@ -30,7 +32,11 @@ def whole_frames(data: bytes, start: int, *, only_one: bool = False) -> int:
                 at, header = end + _HEADER_SIZES[flags], 0
                 while not header & 1:
                     header, high = _block_header(data, at)
-                    at += 4 if header >> 1 & 3 == _RUN_LENGTH_BLOCK else 3 + (header >> 3 | high << 13)
+                    length = header >> 3 | high << 13
+                    if length > _MAX_BLOCK:
+                        # Taken at its word, it would pass for a torn tail and hide the rest of the log.
+                        raise LogError(tr("Corrupt: the data is not a zstd frame."))
+                    at += 4 if header & 6 == _RUN_LENGTH_BLOCK else 3 + length
                     blocks += 1
                     if blocks > _BLOCKS_PER_RUN:
                         if end > start:
@@ -62,12 +68,8 @@ def decode_frames(frames: memoryview, decompressor: zstandard.ZstdDecompressor) 
             while piece := reader.read(MB):
                 pieces.append(piece)
                 size += len(piece)
-                if size > MAX_FRAME:
-                    raise frame_too_large()
+                if size > limits.MAX_FRAME:
+                    raise limits.frame_too_large()
     except zstandard.ZstdError as error:
         raise LogError(tr("Corrupt: a frame does not decode ({cause}).", cause=error)) from None
     return pieces
-
-
-def frame_too_large() -> LogError:
-    return LogError(tr("Too large: a frame exceeds the limit of {limit} MB.", limit=MAX_FRAME // MB))

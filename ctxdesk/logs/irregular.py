@@ -1,8 +1,11 @@
 """Rewrite the rarer shapes of an event, as plain JSON values, into the ones that `events` declares."""
 
+import contextlib
 from typing import Any
 
 import msgspec
+
+from ctxdesk.logs.events import Usage
 
 _RENAMED = {
     "compact/summary": "compaction/summary",
@@ -13,15 +16,6 @@ _RENAMED = {
     "plugin:context-window/clear": "context-window/clear",
 }
 _SIZED_BLOCKS = ("text", "reasoning", "tool-call")
-
-
-def utf16_length(text: str) -> int:
-    """A string's length as DSH, being JavaScript, counts it."""
-    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
-
-
-def json_length(value: object) -> int:
-    return utf16_length(msgspec.json.encode(value).decode())
 
 
 def usual_type(event_type: str) -> str:
@@ -44,10 +38,20 @@ def regularise(event: dict[str, Any], log_format: int) -> dict[str, Any]:
         else:
             data["message"] = {"content": data["content"]}
     if isinstance(data, dict):
+        _mend_usage(data)
+        _mend_usage(data.get("chunk"))
         for holder, key in ((data, "content"), (data.get("message"), "content"), (data, "summary")):
             if isinstance(holder, dict) and key in holder:
                 holder[key] = _blocks(holder[key], log_format)
     return event
+
+
+def _mend_usage(holder: object) -> None:
+    """Counts come from the provider. One that is null was not given, and a usage that makes no sense is none."""
+    if isinstance(holder, dict) and (usage := holder.pop("usage", None)) and isinstance(usage, dict):
+        given = {key: count for key, count in usage.items() if count is not None}
+        with contextlib.suppress(msgspec.ValidationError):
+            holder["usage"] = msgspec.convert(given, Usage, strict=False)
 
 
 def _blocks(blocks: Any, log_format: int) -> Any:
@@ -60,7 +64,22 @@ def _block(block: Any, log_format: int) -> Any:
     if not isinstance(block, dict) or block.get("type") in _SIZED_BLOCKS:
         return block
     if block.get("type") == "tool-result":
-        return block | {"content": _blocks(block.get("content", []), log_format)}
+        return block | {"content": _flat(_blocks(block.get("content", []), log_format))}
     if block.get("type") == "image" and log_format >= 4:
         block = {key: value for key, value in block.items() if key != "offloaded"}
-    return {"type": "ctxdesk/opaque", "units": json_length(block)}
+    return _opaque(msgspec.json.encode(block).decode())
+
+
+def _flat(blocks: Any) -> Any:
+    """A result inside a result costs its blocks and one empty one. Flat, no later step has to mind the depth."""
+    if not isinstance(blocks, list):
+        return blocks
+    flat = []
+    for block in blocks:
+        nested = isinstance(block, dict) and block["type"] == "tool-result" and isinstance(block["content"], list)
+        flat += [_opaque(""), *block["content"]] if nested else [block]
+    return flat
+
+
+def _opaque(text: str) -> dict[str, str]:
+    return {"type": "ctxdesk/opaque", "text": text}

@@ -1,23 +1,39 @@
 """What a tool call was about, from arguments that the model wrote and that may be anything."""
 
+import functools
 import ntpath
 import posixpath
-from typing import Any
 
 import msgspec
 
 _EDITOR_WRITES = ("create", "str_replace", "insert")
 _SUBJECT_LENGTH = 120
+# No system has longer paths.
+_MAX_PATH = 32_767
+_UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 
-class _Arguments(msgspec.Struct, gc=False):
-    file_path: Any = None
-    path: Any = None
-    command: Any = None
-    pattern: Any = None
-    query: Any = None
-    url: Any = None
-    description: Any = None
+class _Subjects(msgspec.Struct, gc=False):
+    file_path: str | None = None
+    command: str | None = None
+    pattern: str | None = None
+    query: str | None = None
+    url: str | None = None
+    path: str | None = None
+    description: str | None = None
+
+
+class _FileTool(msgspec.Struct, gc=False):
+    file_path: str
+
+
+class _Editor(msgspec.Struct, gc=False):
+    path: str
+    command: str = ""
+
+
+class _Meta(msgspec.Struct, gc=False):
+    path: str | None = None
 
 
 class Call(msgspec.Struct, frozen=True, gc=False, array_like=True):
@@ -28,32 +44,39 @@ class Call(msgspec.Struct, frozen=True, gc=False, array_like=True):
     writes: str | None = None
 
 
-_arguments = msgspec.json.Decoder(_Arguments)
+_subjects = msgspec.json.Decoder(_Subjects).decode
+_file_tool = msgspec.json.Decoder(_FileTool).decode
+_editor = msgspec.json.Decoder(_Editor).decode
+_meta = msgspec.json.Decoder(_Meta).decode
 
 
-def describe_call(name: str, arguments: str | bytes) -> Call:
+def describe_call(name: str, arguments: str | bytes | msgspec.Raw) -> Call:
     try:
-        given = _arguments.decode(arguments)
-    except (msgspec.DecodeError, RecursionError):
+        if name == "write" or name == "edit":
+            path = _file_tool(arguments).file_path
+            return Call(name, path[:_SUBJECT_LENGTH], path[:_MAX_PATH] or None)
+        if name == "str_replace_editor":
+            edit = _editor(arguments)
+            writes = edit.path[:_MAX_PATH] if edit.command in _EDITOR_WRITES else None
+            return Call(name, edit.path[:_SUBJECT_LENGTH], writes or None)
+        given = _subjects(arguments)
+    except _UNREADABLE:
         return Call(name)
-    if name == "str_replace_editor":
-        subject, writes = given.path, given.command in _EDITOR_WRITES
-    else:
-        subject = given.file_path or given.command or given.pattern or given.query or given.url or given.path
-        subject, writes = subject or given.description, name in ("write", "edit") and bool(given.file_path)
-    if not isinstance(subject, str):
-        return Call(name)
-    return Call(name, subject[:_SUBJECT_LENGTH], subject if writes else None)
+    subject = given.file_path or given.command or given.pattern or given.query or given.url or given.path
+    return Call(name, (subject or given.description or "")[:_SUBJECT_LENGTH])
 
 
 def changed_path(written: str, cwd: str | None, meta: msgspec.Raw | None = None) -> str:
     """The absolute path of a changed file, by the rules of the system that wrote the log rather than this one."""
     try:
-        reported = _arguments.decode(meta).path if meta else None
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        reported = _meta(meta).path if meta else None
+    except _UNREADABLE:
         reported = None
-    if isinstance(reported, str) and reported:
-        written = reported
-    base = cwd or written
+    return _absolute((reported or written)[:_MAX_PATH], (cwd or "")[:_MAX_PATH])
+
+
+@functools.lru_cache(maxsize=256)
+def _absolute(path: str, cwd: str) -> str:
+    base = cwd or path
     flavour = ntpath if not base.startswith("/") and ntpath.splitdrive(base)[0] else posixpath
-    return str(flavour.normpath(flavour.join(cwd or "", written)))
+    return str(flavour.normpath(flavour.join(cwd, path)))

@@ -1,5 +1,6 @@
 """Every session of some homes, read only on demand. It belongs to one thread."""
 
+import contextlib
 import operator
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -12,7 +13,7 @@ from ctxdesk.logs.find import LogFile, Problem, current_log, scan
 from ctxdesk.logs.limits import LogError
 from ctxdesk.logs.reader import read_header
 from ctxdesk.monitor.checkpoints import Checkpoints
-from ctxdesk.monitor.follower import Follower
+from ctxdesk.monitor.follower import Follower, untouched
 from ctxdesk.monitor.home import Home
 from ctxdesk.session.history import History
 from ctxdesk.session.snapshot import Breakdown, Snapshot
@@ -44,6 +45,13 @@ class Entry:
     def history(self) -> History | None:
         return self.follower.fold.history if self.follower and self.follower.fold else None
 
+    def take(self, log: LogFile, logged: Snapshot | None) -> None:
+        """Note what a log came to. None means that it has no header yet."""
+        self.read, self.problem, self.logged = log, None, None
+        if logged:
+            self.logged = msgspec.structs.replace(logged, key=log.folder, log_path=log.path, written_at=log.written_at)
+            self.subagent = logged.subagent
+
     def is_subagent(self) -> bool:
         """Costs the log's first frame, once. A log that cannot tell counts as none, so that reading it names why."""
         if self.subagent is None:
@@ -56,11 +64,14 @@ class Entry:
 
 
 class Catalogue:
-    def __init__(self, cache: Path | None) -> None:
-        """With no `cache`, no checkpoint is read or written."""
+    def __init__(self, cache: Path | None, *, for_command: bool = False) -> None:
+        """With no `cache`, no checkpoint is read or written.
+
+        A command has no threads and ends soon, so it may start helper processes and check the hook only on demand.
+        """
         self.homes: dict[Path, Home] = {}
         self.entries: dict[str, Entry] = {}
-        self._cache = cache
+        self._cache, self._for_command = cache, for_command
         self._checkpoints: dict[Path, Checkpoints] = {}
         self._scan_problems: dict[Path, list[Problem]] = {}
 
@@ -69,7 +80,7 @@ class Catalogue:
             del self._scan_problems[gone]
             self.entries = {key: entry for key, entry in self.entries.items() if entry.home != gone}
         added = [path for path in paths if path not in self.homes]
-        self.homes = {path: Home.read(path) for path in paths}
+        self.homes = {path: Home.read(path, check_hook=not self._for_command) for path in paths}
         for path in added:
             if self._cache:
                 self._checkpoints[path] = Checkpoints(self._cache, path)
@@ -112,7 +123,7 @@ class Catalogue:
         """Bring an entry up to date, pausing after each batch. A bad log becomes its `problem`."""
         log, follower = entry.log, entry.follower
         if follower is None or (with_history and not follower.with_history):
-            follower = Follower(self._checkpoints.get(entry.home), with_history=with_history)
+            follower = Follower(self.checkpoints(entry), with_history=with_history, helpers=self._for_command)
         entry.follower = None
         try:
             yield from follower.catch_up(log)
@@ -121,22 +132,30 @@ class Catalogue:
         except (LogError, OSError) as error:
             entry.logged, entry.problem = None, Problem(log.path, getattr(error, "strerror", None) or str(error))
         else:
-            entry.follower, entry.problem, entry.logged = follower, None, None
-            if follower.fold:
-                logged = follower.fold.snapshot()
-                entry.logged = msgspec.structs.replace(
-                    logged, key=log.folder, log_path=log.path, written_at=log.written_at
-                )
-                entry.subagent = logged.subagent
+            entry.follower = follower
+            entry.take(log, follower.snapshot)
         entry.read = log
+
+    def recall(self, entry: Entry) -> bool:
+        """Bring an entry up to date if its checkpoint alone can. True if nothing is left to read."""
+        if entry.stale and (checkpoints := self.checkpoints(entry)):
+            saved = checkpoints.load(entry.log)
+            # `reading` meets the same fault, and names it.
+            with contextlib.suppress(LogError, OSError):
+                if saved and untouched(entry.log, saved):
+                    entry.take(entry.log, saved.snapshot)
+        return not entry.stale
 
     def read(self, entry: Entry) -> Snapshot | None:
         """Read to the end, keeping nothing but the snapshot."""
-        if entry.stale:
+        if not self.recall(entry):
             for _ in self.reading(entry):
                 pass
             entry.follower = None
         return self.snapshot(entry)
+
+    def checkpoints(self, entry: Entry) -> Checkpoints | None:
+        return self._checkpoints.get(entry.home)
 
     def snapshot(self, entry: Entry) -> Snapshot | None:
         return entry.logged and self.homes[entry.home].complete(entry.logged)

@@ -14,21 +14,31 @@ from ctxdesk.atomic import write_atomically
 from ctxdesk.logs.find import LogFile
 from ctxdesk.logs.reader import Cursor
 from ctxdesk.session.fold import Fold
+from ctxdesk.session.snapshot import Snapshot
 
 # Raise the number with any change to what a Fold holds or how it is computed.
-_MAGIC = f"ctxdesk checkpoint 1 {__version__}\n".encode()
+_MAGIC = f"ctxdesk checkpoint 2 {__version__}\n".encode()
 
 
 class Checkpoint(msgspec.Struct):
     log: LogFile
     cursor: Cursor
-    fold: Fold
+    # What the fold comes to, which is all that is wanted of a log that has not changed.
+    snapshot: Snapshot
+    packed_fold: msgspec.Raw
     # False once appends were taken on the strength of the log's last bytes alone.
     verified: bool
 
+    def fold(self) -> Fold | None:
+        try:
+            return _fold_decoder.decode(self.packed_fold)
+        except (ValueError, msgspec.DecodeError):
+            return None
+
 
 _encoder = msgspec.msgpack.Encoder(enc_hook=array.tobytes)
-_decoder = msgspec.msgpack.Decoder(Checkpoint, dec_hook=lambda _, data: array("I", data))
+_decoder = msgspec.msgpack.Decoder(Checkpoint)
+_fold_decoder = msgspec.msgpack.Decoder(Fold, dec_hook=lambda _, data: array("I", data))
 
 
 def _name(path: str) -> str:
@@ -56,12 +66,12 @@ class Checkpoints:
             return None
         return checkpoint if checkpoint.log.path == log.path else None
 
-    def save(self, checkpoint: Checkpoint) -> None:
-        # A folder's name need not be valid Unicode.
-        with contextlib.suppress(OSError, UnicodeError):
-            body = _encoder.encode(checkpoint)
+    def save(self, log: LogFile, cursor: Cursor, fold: Fold, snapshot: Snapshot, *, verified: bool) -> None:
+        # A folder's name need not be valid Unicode, nor a number in a log fit 64 bits.
+        with contextlib.suppress(OSError, UnicodeError, OverflowError):
+            body = _encoder.encode(Checkpoint(log, cursor, snapshot, msgspec.Raw(_encoder.encode(fold)), verified))
             data = _MAGIC + zlib.crc32(body).to_bytes(4) + body
-            write_atomically(self._folder / _name(checkpoint.log.folder), data, durable=False)
+            write_atomically(self._folder / _name(log.folder), data, durable=False)
 
     def keep_only(self, folders: Iterable[str]) -> None:
         """A checkpoint quotes its session, so it goes when the session does."""

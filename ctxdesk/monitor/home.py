@@ -1,28 +1,36 @@
 """What a DSH home says of its sessions outside their logs: the archive, the hook and running hosts."""
 
+import functools
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from ctxdesk.advice.line import assumed_policy, compaction_line
-from ctxdesk.host.install import HookStatus, hook_status
 from ctxdesk.host.state import HostState, read_state
 from ctxdesk.logs.find import Problem, archived_ids
 from ctxdesk.session.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from ctxdesk.host.install import HookStatus
 
-class Home(msgspec.Struct, frozen=True):
+
+class Home(msgspec.Struct, frozen=True, dict=True):
     path: Path
-    hook: HookStatus
+    checked_hook: "HookStatus | None"
     hosts: HostState
     archived: frozenset[str]
     problem: Problem | None
 
     @classmethod
-    def read(cls, path: Path) -> "Home":
+    def read(cls, path: Path, *, check_hook: bool = True) -> "Home":
         archive = archived_ids(path)
         archived, problem = (frozenset[str](), archive) if isinstance(archive, Problem) else (archive, None)
-        return cls(path, hook_status(path), read_state(path), archived, problem)
+        return cls(path, _hook_status(path) if check_hook else None, read_state(path), archived, problem)
+
+    @functools.cached_property
+    def hook(self) -> "HookStatus":
+        return self.checked_hook or _hook_status(self.path)
 
     @property
     def enforces_windows(self) -> bool:
@@ -64,3 +72,10 @@ class Home(msgspec.Struct, frozen=True):
             line=compaction_line(policy, model_window, override if active else None, logged.max_tokens),
             line_assumed=reported_policy is None,
         )
+
+
+def _hook_status(path: Path) -> "HookStatus":
+    # Importing this and hashing the hook would be a fifth of a `status`, which needs it only for an override.
+    from ctxdesk.host.install import hook_status
+
+    return hook_status(path)

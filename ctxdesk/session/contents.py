@@ -1,6 +1,6 @@
 """The messages that are still in the context: their sizes by kind, and the largest by name."""
 
-import heapq
+import struct
 from array import array
 
 import msgspec
@@ -10,6 +10,7 @@ from ctxdesk.session.snapshot import Item
 # One row of `Contents.rows`. A flat array keeps a long history small.
 _SEQ, _TOKENS, _CHARACTERS, _KIND = range(4)
 _WIDTH = 4
+_row = struct.Struct(f"{_WIDTH}I").pack
 _MAX_NAMED = 2048
 
 
@@ -29,7 +30,7 @@ class Contents(msgspec.Struct):
         if index is None:
             index = self.kinds[kind] = len(self.kinds)
             self.tokens_by_kind.append(0)
-        self.rows.fromlist([seq, tokens, characters, index])
+        self.rows.frombytes(_row(seq, tokens, characters, index))
         self.tokens_by_kind[index] += tokens
         self.characters += characters
         if kind == "system":
@@ -60,12 +61,15 @@ class Contents(msgspec.Struct):
             self._rename()
         return int(sum(gone[_TOKENS::_WIDTH]))
 
-    def subject_of(self, seq: int | None) -> tuple[str, str] | None:
-        found = self.named.get(-1 if seq is None else seq)
-        return found[1:] if found else None
+    def name_of(self, seq: int | None) -> tuple[str, str] | None:
+        """The kind and the subject of a message that is still in the context."""
+        if found := self.named.get(-1 if seq is None else seq):
+            return found[1:]
+        seqs = self.rows[_SEQ::_WIDTH]
+        return (list(self.kinds)[self.rows[seqs.index(seq) * _WIDTH + _KIND]], "") if seq in seqs else None
 
     def largest(self, count: int) -> tuple[Item, ...]:
-        top = heapq.nlargest(count, self.named.values())
+        top = sorted(self.named.values(), reverse=True)[:count]
         return tuple(Item(kind, subject, tokens) for tokens, kind, subject in top if tokens)
 
     def _forget_small_names(self) -> None:

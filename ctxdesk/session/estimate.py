@@ -1,23 +1,39 @@
 """DSH's own size estimates: four UTF-16 units to a token, and four tokens for each wrapper."""
 
-from ctxdesk.logs.events import Block, Opaque, Reasoning, Text, ToolCallBlock, ToolResultBlock
-from ctxdesk.logs.irregular import utf16_length
+import re
+from collections.abc import Sequence
+
+import msgspec
+
+from ctxdesk.logs.events import Block, ToolCallBlock, ToolResultBlock
 
 WRAPPER = 4
+# Escapes that JavaScript would not have written, as in a log that another program saved.
+_ESCAPE = re.compile(r"(\\\\)|\\u(?!00[01])....|\\/")
+
+
+def utf16_length(text: str) -> int:
+    """A string's length as DSH, being JavaScript, counts it."""
+    return len(text) if text.isascii() else len(text.encode("utf-16")) // 2 - 1
 
 
 def text_tokens(units: int) -> int:
     return WRAPPER + (units + 3 >> 2)
 
 
-def size_of(blocks: list[Block]) -> tuple[int, int]:
+def tools_length(tools: msgspec.Raw) -> int:
+    """The length of the tool definitions as compact JSON, or 0 without any."""
+    text = msgspec.json.format(tools, indent=-1).decode(errors="replace") if tools else "null"
+    if "\\u" in text or "\\/" in text:
+        text = _ESCAPE.sub(lambda found: found[1] or "?", text)
+    return 0 if text in ("null", "[]") else utf16_length(text)
+
+
+def size_of(blocks: Sequence[Block]) -> tuple[int, int]:
     """The tokens and the characters of a message with these blocks."""
     tokens, characters = WRAPPER, 0
     for block in blocks:
-        if type(block) is Text or type(block) is Reasoning:
-            units = utf16_length(block.text)
-            tokens += WRAPPER + (units + 3 >> 2)
-        elif type(block) is ToolCallBlock:
+        if type(block) is ToolCallBlock:
             name, arguments = utf16_length(block.name), utf16_length(block.arguments)
             units = name + arguments
             tokens += WRAPPER + (name + 3 >> 2) + (arguments + 3 >> 2)
@@ -25,9 +41,8 @@ def size_of(blocks: list[Block]) -> tuple[int, int]:
             inner, units = size_of(block.content)
             tokens += inner
         else:
-            assert type(block) is Opaque
-            units = block.units
-            tokens += text_tokens(units)
+            units = utf16_length(block.text)  # type: ignore[union-attr]
+            tokens += WRAPPER + (units + 3 >> 2)
         characters += units
     return tokens, characters
 

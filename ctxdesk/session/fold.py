@@ -7,11 +7,10 @@ import msgspec
 
 from ctxdesk.logs import events as ev
 from ctxdesk.logs.decode import usage_in_stream
-from ctxdesk.logs.irregular import json_length, utf16_length
 from ctxdesk.logs.tools import Call, changed_path, describe_call
 from ctxdesk.session.activity import Activity
 from ctxdesk.session.contents import Contents
-from ctxdesk.session.estimate import size_of, system_size_of, text_tokens
+from ctxdesk.session.estimate import size_of, system_size_of, text_tokens, tools_length, utf16_length
 from ctxdesk.session.history import History
 from ctxdesk.session.meter import Meter
 from ctxdesk.session.snapshot import Breakdown, Compaction, Snapshot, Totals
@@ -63,10 +62,12 @@ class Fold(msgspec.Struct, dict=True):
 
     def apply(self, events: list[ev.Event]) -> None:
         if self.inheriting:
-            own = next((i for i, event in enumerate(events) if event.seq >= self.header.seed_length), len(events))
+            first_own = self.header.seed_length
+            own = next((i for i, event in enumerate(events) if event.seq >= first_own), len(events))
             self._apply(events[:own])
-            self._end_inherited()
-            self.inheriting, events = own == len(events), events[own:]
+            if own < len(events) or (events and events[-1].seq == first_own - 1):
+                self._end_inherited()
+            events = events[own:]
         self._apply(events)
 
     def _apply(self, events: list[ev.Event]) -> None:
@@ -98,7 +99,7 @@ class Fold(msgspec.Struct, dict=True):
             breakdown=self._breakdown(),
             largest=self.contents.largest(10),
             window=window.logged,
-            model_window=window.of_model,
+            model_window=window.logged if header.subagent else window.of_model,
             max_tokens=self.max_tokens,
             override=None if header.subagent else window.override,
             low_since_override=self.low_since_override,
@@ -128,6 +129,10 @@ class Fold(msgspec.Struct, dict=True):
             parts=tuple(sorted((part for part in parts.items() if part[1]), key=lambda part: -part[1])),
         )
 
+    def _said(self, event: ev.MessageEvent, message: ev.Message, size: tuple[int, int], kind: str) -> None:
+        shown = size[0] >= self.contents.name_from or self.history or event.surface_op != "append"
+        self._message(event, size, kind, _opening(message) if shown else "")
+
     def _message(self, event: ev.MessageEvent, size: tuple[int, int], kind: str, subject: str) -> None:
         operation, (tokens, characters) = event.surface_op, size
         if type(operation) is ev.Replace:
@@ -142,7 +147,7 @@ class Fold(msgspec.Struct, dict=True):
         first, last = (span.start, span.end) if span.start_seq is None else (span.start_seq, span.end_seq)
         if kind.startswith("tool:"):
             # A pruned result repeats an old call's id, and keeps that call's name.
-            kind, subject = self.contents.subject_of(first) or (kind, subject)
+            kind, subject = self.contents.name_of(first) or (kind, subject)
         removed = self.contents.replace(first, last, seq, tokens, characters, kind, subject)
         if self.shadow[0] == seq - 1:
             self.meter.surface += tokens - self.shadow[1]
@@ -163,7 +168,7 @@ class Fold(msgspec.Struct, dict=True):
                 self.queued_ids.remove(message.id)
             else:
                 self.typed_ms = event.time
-        self._message(event, size_of(message.content), "user" if message.typed else "injected", _opening(message))
+        self._said(event, message, size_of(message.content), "user" if message.typed else "injected")
 
     def _on_inbox(self, event: ev.InboxSpliced) -> None:
         for queued in event.data.inserted:
@@ -179,7 +184,7 @@ class Fold(msgspec.Struct, dict=True):
             meter.estimated = True
         if self.history:
             self.history.on_request(self.used() or 0, self.activity.turns)
-        self._message(event, size_of(message.content) if message.content else (0, 0), "assistant", _opening(message))
+        self._said(event, message, size_of(message.content) if message.content else (0, 0), "assistant")
         if self.low_since_override:
             self._note_low()
 
@@ -198,7 +203,7 @@ class Fold(msgspec.Struct, dict=True):
 
     def _on_developer(self, event: ev.DeveloperMessage) -> None:
         message = event.data.message
-        self._message(event, size_of(message.content) if message.content else (0, 0), "injected", _opening(message))
+        self._said(event, message, size_of(message.content) if message.content else (0, 0), "injected")
 
     def _on_call(self, event: ev.ToolCall) -> None:
         self.activity.call()
@@ -215,20 +220,24 @@ class Fold(msgspec.Struct, dict=True):
         self._message(event, size_of(message.content), "tool:" + call.name, call.subject)
 
     def _on_dispatch(self, event: ev.ToolDispatch) -> None:
-        call = describe_call(event.data.name, msgspec.json.encode(event.data.arguments))
+        call = describe_call(event.data.name, event.data.arguments)
         if call.writes and not event.data.is_error:
             self.activity.change(changed_path(call.writes, self.cwd))
 
     def _on_context(self, event: ev.RequestContext) -> None:
         before = self.window.model
         self.window.on_context(event.data)
-        if self.history and before and before != self.window.model:
-            self.history.mark("model", self.window.model)
+        if before and before != self.window.model:
+            if self.low_since_override and self.window.override is None:
+                # From here on, a level is crossed by the new model's window and not by clearing the override.
+                self.low_since_override = 0
+            if self.history:
+                self.history.mark("model", self.window.model)
 
     def _on_request(self, event: ev.RequestHeader) -> None:
         header = event.data.header
         self.max_tokens = header.config.max_tokens
-        self.tools_characters = json_length(header.tools) if header.tools else 0
+        self.tools_characters = tools_length(header.tools)
         self.system_characters = utf16_length(header.system or "")
 
     def _on_turn_start(self, _: ev.TurnStart) -> None:
@@ -266,10 +275,11 @@ class Fold(msgspec.Struct, dict=True):
         if self.history:
             self.history.end_inherited()
         self.todos_turn -= self.activity.turns
-        self.activity = Activity()
+        self.activity, self.inheriting = Activity(), False
         self.meter.restart_totals()
         if self.header.subagent:
             self.open_todos = ()
+            self.window.leave_override()
 
     def _on_summary(self, event: ev.CompactionSummary) -> None:
         self._on_shadow(event)

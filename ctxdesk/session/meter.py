@@ -33,16 +33,19 @@ class Meter(msgspec.Struct):
             return False
         self.prompt, self.sampled, self.estimated = prompt, self.surface, False
         self.cache_hit = read / prompt if cached else None
-        before = self.counted if step == self.step else (0, 0, 0)
+        if step == self.step:
+            self.input -= self.counted[0]
+            self.output -= self.counted[1]
+            self.cache_read -= self.counted[2]
         self.step, self.counted = step, (prompt, usage.output_tokens, read)
-        self.input += prompt - before[0]
-        self.output += usage.output_tokens - before[1]
-        self.cache_read += read - before[2]
+        self.input += prompt
+        self.output += usage.output_tokens
+        self.cache_read += read
         return True
 
     def restart_totals(self) -> None:
         self.input = self.output = self.cache_read = 0
-        self.step = None
+        self.counted = (0, 0, 0)
 
     def used(self, characters: int) -> int | None:
         """`characters` is the length of all that the model sees, for a provider that never reported usage."""

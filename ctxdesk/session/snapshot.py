@@ -11,7 +11,7 @@ State = Literal["working", "idle", "failed"]
 QUIET_SECONDS = 3600
 
 
-class Item(msgspec.Struct, frozen=True, gc=False):
+class Item(msgspec.Struct, frozen=True, gc=False, array_like=True):
     """Something in the context. `kind` is `user`, `assistant`, `injected`, `system` or `tool:<name>`."""
 
     kind: str

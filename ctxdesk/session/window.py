@@ -53,6 +53,10 @@ class Window(msgspec.Struct):
             return False
         return 0 < value <= MAX_SIZE and value == int(value) and self.set_override(int(value))
 
+    def leave_override(self) -> None:
+        """A subagent that copied its parent's events runs on the model's window from its first request."""
+        self.logged = self.of_model
+
     def set_override(self, override: int | None) -> bool:
         if override == self.override:
             return False

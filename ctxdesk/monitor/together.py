@@ -1,0 +1,37 @@
+"""Read many logs on several cores. Helpers hand their work back by leaving checkpoints."""
+
+import contextlib
+
+from ctxdesk import processes
+from ctxdesk.logs.find import LogFile
+from ctxdesk.logs.limits import LogError
+from ctxdesk.monitor.catalogue import Catalogue, Entry
+from ctxdesk.monitor.checkpoints import Checkpoints
+from ctxdesk.monitor.follower import Follower
+
+
+def read_together(catalogue: Catalogue, entries: list[Entry]) -> None:
+    """Do the long part of reading these entries. `Catalogue.read` still does whatever is left of each."""
+    unread = [entry for entry in entries if not catalogue.recall(entry)]
+    unread.sort(key=lambda entry: entry.log.size, reverse=True)
+    # The largest stays here, where it may get a helper of its own.
+    shared = sum(entry.log.size for entry in unread[1:])
+    readers = min(processes.cores(), len(unread), 1 + shared // processes.WORTH_A_HELPER)
+    if readers < 2:
+        return
+    with contextlib.ExitStack() as stack:
+        waits = []
+        for reader in range(1, readers):
+            share = [(entry.log, catalogue.checkpoints(entry)) for entry in unread[reader::readers]]
+            waits.append(stack.enter_context(processes.helper(_leave_checkpoints, share)))
+        for entry in unread[::readers]:
+            catalogue.read(entry)
+        for wait in waits:
+            wait()
+
+
+def _leave_checkpoints(share: list[tuple[LogFile, Checkpoints | None]]) -> None:
+    for log, checkpoints in share:
+        with contextlib.suppress(LogError, OSError):
+            for _ in Follower(checkpoints).catch_up(log):
+                pass

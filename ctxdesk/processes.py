@@ -1,0 +1,56 @@
+"""Helper processes for the command line. The tray starts none: it has threads, which make a fork unsafe."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+_FORKS = sys.platform == "linux"
+# The bytes of zstd log that pay for a helper. Where it is not forked, it starts a whole interpreter.
+WORTH_A_HELPER = 4_000_000 if _FORKS else 32_000_000
+_START_METHOD = "fork" if _FORKS else "spawn"
+_MAX_CORES = 8
+
+
+def cores() -> int:
+    """How many processes can usefully run at once."""
+    found = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(found, _MAX_CORES)
+
+
+def become_helper_if_asked() -> None:
+    """A PyInstaller bundle starts a helper by running itself again. Then this does not return."""
+    if getattr(sys, "frozen", False):
+        import multiprocessing
+
+        multiprocessing.freeze_support()
+
+
+@contextlib.contextmanager
+def helper(work: Callable[..., None], *arguments: object) -> Iterator[Callable[[], None]]:
+    """Run `work` in a process that ends with the block, and yield a function that waits for it.
+
+    A helper only saves time: the caller does whatever it left undone, even if it never started.
+    """
+    import multiprocessing
+
+    context: Any = multiprocessing.get_context(_START_METHOD)
+    process = context.Process(target=_quietly, args=(work, *arguments), daemon=True)
+    try:
+        process.start()
+    except OSError:
+        yield lambda: None
+        return
+    try:
+        yield process.join
+    finally:
+        process.kill()
+        process.join()
+        process.close()
+
+
+def _quietly(work: Callable[..., None], *arguments: object) -> None:
+    # Ctrl+C reaches every process of a command, and the first one reports it.
+    with contextlib.suppress(KeyboardInterrupt):
+        work(*arguments)
