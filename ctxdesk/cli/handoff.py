@@ -34,11 +34,10 @@ def run(args: argparse.Namespace) -> int:
     if not args.open or path is None:
         return 0
     opened = open_in_dsh(handoff, snapshot, path)
+    _tell(opened.text)
     if opened.done:
-        _tell(opened.text)
         return 0
     # A terminal has no "open again", and nothing was put on the clipboard.
-    _tell(opened.text)
     _tell(tr("The handoff message, to paste into a new session:") + "\n\n" + clipboard_text(handoff, path))
     return 1
 

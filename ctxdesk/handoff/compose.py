@@ -1,5 +1,7 @@
 """Compose a session's handoff from its log and from git, with no model call."""
 
+import re
+
 import msgspec
 
 from ctxdesk import i18n
@@ -8,7 +10,6 @@ from ctxdesk.handoff.facts import Facts
 from ctxdesk.handoff.gather import gather
 from ctxdesk.handoff.git import git_state
 from ctxdesk.handoff.markdown import plain
-from ctxdesk.handoff.message import digest
 from ctxdesk.handoff.names import next_title, split_title
 from ctxdesk.handoff.redact import redact
 from ctxdesk.handoff.workdir import local_directory
@@ -17,14 +18,14 @@ from ctxdesk.phrases import one_line
 from ctxdesk.session.snapshot import Snapshot
 
 _SUBJECT_LENGTH = 80
+# An ellipsis, or the number that a fork adds.
+_TITLE_TAIL = re.compile(r"(?:…|\.{3})? ?(?:[(（][0-9]{1,6}[)）])?$")
 
 
 class Handoff(msgspec.Struct, frozen=True):
     """Redacted throughout. After an edit in the preview, replace `markdown`; what is made from it follows."""
 
     markdown: str
-    summary: str
-    """The goal, the rules and the next step, in short."""
     title: str
     """For the new session."""
     language: Language
@@ -34,22 +35,19 @@ def compose(snapshot: Snapshot, goal: str | None = None) -> Handoff:
     """Reads the whole log and runs git, so it blocks. Raises CtxdeskError if the log cannot be read."""
     facts, log = gather(snapshot)
     language = _language(facts)
-    title = _title(facts, snapshot) or tr_in(language, "Untitled session")
-    subject, count = split_title(title)
     directory = local_directory(snapshot)
-    markdown = Document(facts, git_state(directory) if directory else None, language, title, log.path).markdown()
-    handoff = Handoff(markdown, "", next_title(subject, count + 1, language), language)
-    return _with_goal(handoff, facts.shown(goal or ""))
+    goal = facts.shown(goal or "")
+    document = Document(facts, git_state(directory) if directory else None, language, log.path)
+    subject, count = split_title(one_line(facts.shown(_title(facts, snapshot))))
+    subject = one_line(subject, _SUBJECT_LENGTH) or tr_in(language, "Untitled session")
+    handoff = Handoff(document.markdown(subject), next_title(subject, count + 1, language), language)
+    return with_goal(handoff, facts.shown(goal))
 
 
 def with_goal(handoff: Handoff, goal: str) -> Handoff:
     """Set or replace the next session's goal; a blank one removes it. The rest of the text stays as it is."""
-    return _with_goal(handoff, redact(plain(goal)))
-
-
-def _with_goal(handoff: Handoff, goal: str) -> Handoff:
-    markdown = set_next_goal(handoff.markdown, goal.strip(), handoff.language)
-    return msgspec.structs.replace(handoff, markdown=markdown, summary=digest(markdown, handoff.language))
+    markdown = set_next_goal(handoff.markdown, redact(plain(goal)).strip(), handoff.language)
+    return msgspec.structs.replace(handoff, markdown=markdown)
 
 
 def _language(facts: Facts) -> Language:
@@ -63,8 +61,7 @@ def _language(facts: Facts) -> Language:
 def _title(facts: Facts, snapshot: Snapshot) -> str:
     title = (snapshot.title if snapshot.subagent else None) or facts.title
     # Until a model names a session, DSH uses the first words of the first message, and may cut a secret in two.
-    if one_line(facts.first_typed).startswith(one_line(plain(title)).rstrip("….")):
-        title = facts.earlier.request or (facts.first_request.text if facts.first_request else facts.first_typed)
-        title = facts.shown(title).strip().partition("\n")[0]
-    subject, count = split_title(one_line(facts.shown(title)))
-    return one_line(subject, _SUBJECT_LENGTH) + (one_line(facts.shown(title))[len(subject) :] if count else "")
+    if not one_line(facts.first_typed).startswith(_TITLE_TAIL.sub("", one_line(plain(title)))):
+        return title
+    request = facts.earlier.request or (facts.first_request.text if facts.first_request else facts.first_typed)
+    return facts.shown(request).strip().partition("\n")[0]

@@ -11,7 +11,7 @@ from ctxdesk.handoff.git import GitState
 from ctxdesk.handoff.markdown import block, fenced_blocks, label_start, span
 from ctxdesk.handoff.message import document_heading
 from ctxdesk.handoff.redact import MARK
-from ctxdesk.handoff.rules import join_rules
+from ctxdesk.handoff.rules import RuleBook, join_rules
 from ctxdesk.handoff.workdir import logged_path
 from ctxdesk.i18n import Language, tr_in
 from ctxdesk.logs.outcomes import Command, cause_of
@@ -21,30 +21,36 @@ TARGET_TOKENS = 3000
 _RULES_SHARE = 500
 # Every allowance below is multiplied by the largest of these at which the document fits.
 _SCALES = (4, 3, 2.4, 2, 1.7, 1.4, 1.2, 1, 0.85, 0.7, 0.6, 0.5, 0.4, 0.3)
+_REMARK_CHARACTERS = {"en": 900, "zh": 450}
 _SUMMARY_NEXT_STEP = re.compile(r"^#{1,3} Next Steps?[ \t]*\n((?:(?!#).*\n?)+)", re.MULTILINE)
 
 
 class Document:
     """Log text enters only through `_shown`, which redacts it, and stands only in a block or a span."""
 
-    def __init__(self, facts: Facts, git: GitState | None, language: Language, subject: str, log_path: str) -> None:
-        self._facts, self._git, self._language = facts, git, language
-        self._subject, self._log_path = subject, log_path
+    def __init__(self, facts: Facts, git: GitState | None, language: Language, log_path: str) -> None:
+        self._facts, self._git, self._language, self._log_path = facts, git, language, log_path
         self._shown = functools.cache(facts.shown)
-        self._rules = join_rules(map(facts.shown, facts.rules))
-        self._scale = 1.0
+        self._scale: float = _SCALES[0]
         self._omitted: list[str] = []
+        self._quoted: list[str] = []
+        # A secret may stand bare in one text and be named only in a later one, so the redactor meets them all first.
+        self._render("")
+        self._shown.cache_clear()
 
-    def markdown(self) -> str:
-        limit = TARGET_TOKENS + max(0, tokens(self._rules) - _RULES_SHARE)
+    def markdown(self, subject: str) -> str:
+        limit = TARGET_TOKENS + max(0, tokens(self._rules()) - _RULES_SHARE)
         for self._scale in _SCALES:
-            if tokens(text := self._render()) <= limit:
+            if tokens(text := self._render(subject)) <= limit:
                 break
         return text
 
-    def _render(self) -> str:
-        lang, self._omitted = self._language, []
-        parts = [document_heading(span(self._subject), lang), self._origin()]
+    def _rules(self) -> str:
+        return join_rules(map(self._shown, self._facts.rules))
+
+    def _render(self, subject: str) -> str:
+        lang, self._omitted, self._quoted = self._language, [], []
+        parts = [document_heading(span(subject), lang), self._origin()]
         for heading, section in (
             (tr_in(lang, "What we are doing"), self._doing),
             (tr_in(lang, "What changed recently"), self._changed),
@@ -56,7 +62,8 @@ class Document:
         return "\n\n".join([*parts, "---", self._closing()]) + "\n"
 
     def _quote(self, label: str, text: str, allowance: int, tag: str = "", head: float = 0.7) -> str:
-        return f"{label}\n{block(shorten(self._shown(text), allowance * self._scale, head=head), tag)}"
+        self._quoted.append(shorten(self._shown(text), allowance * self._scale, head=head))
+        return f"{label}\n{block(self._quoted[-1], tag)}"
 
     def _span(self, text: str, allowance: int = 60) -> str:
         return span(shorten(self._shown(text), allowance * max(1, self._scale)))
@@ -224,23 +231,29 @@ class Document:
 
     def _decisions(self) -> Iterator[str]:
         facts, lang = self._facts, self._language
-        if self._rules:
+        if rules := self._rules():
             label = tr_in(lang, "The user's rules and corrections, word for word; a later one overrides an earlier:")
-            yield f"{label}\n{block(self._rules, 'rules')}"
+            yield f"{label}\n{block(rules, 'rules')}"
             if facts.rules.dropped:
                 self._omitted.append(
                     tr_in(lang, "rules from the middle of the session ({count})", count=facts.rules.dropped)
                 )
+        yield from self._remarks()
         if answers := list(facts.answers)[-self._count(6) :]:
             text = join_rules(shorten(self._shown(answer), 80, head=0.5) for answer in answers)
             yield tr_in(lang, "The agent's questions, and the user's answers:") + "\n" + block(text, "answers")
         if summary := facts.summary:
-            label = tr_in(
-                lang,
-                "The model's summary at the last compaction (turn {turn}); anything above is newer:",
-                turn=summary.turn,
-            )
+            label = tr_in(lang, "The model's summary at the last compaction, in turn {turn}:", turn=summary.turn)
             yield f"{label}\n{block(shorten_parts(self._shown(summary.text), 750 * self._scale))}"
+
+    def _remarks(self) -> Iterator[str]:
+        remarks, quoted = RuleBook(_REMARK_CHARACTERS[self._language] * self._scale), "\n".join(self._quoted)
+        remarks.add(remark for remark in self._facts.remarks if remark not in quoted)
+        if text := join_rules(map(self._shown, remarks)):
+            label = tr_in(self._language, "Other remarks of the user's, oldest first; some may be rules, some stale:")
+            yield f"{label}\n{block(text, 'remarks')}"
+        if left := remarks.dropped + self._facts.remarks.dropped:
+            self._omitted.append(tr_in(self._language, "other remarks ({count})", count=left))
 
     def _next_step(self) -> Iterator[str]:
         facts, lang = self._facts, self._language
@@ -250,8 +263,8 @@ class Document:
             yield self._quote(tr_in(lang, "The first unfinished item of the todo list:"), todo.content, 150, "next")
             if last and last.turn > facts.todos_turn:
                 yield tr_in(lang, "That list is older than the latest request, so check that the item is still open.")
-        if last and last.turn == facts.turns and self._unfinished_turn():
-            label = tr_in(lang, "Finish the latest request, whose turn did not complete:")
+        if last and self._unfinished_turn():
+            label = tr_in(lang, "The last turn did not complete, so finish the latest request:")
             yield self._quote(label, last.text, 80, "" if todo else "next")
         elif not todo:
             yield from self._weaker_leads(last)
@@ -276,7 +289,8 @@ class Document:
         )
         text = tr_in(
             lang,
-            "Left out: {omitted}. {cut} marks a cut and {mark} a secret. Rules are found by their wording, so some may be missing. The full log (JSON lines; `zstd -dc` unpacks it):",
+            "Left out: {omitted}. {cut} marks a cut and {mark} a secret. Rules are found by their wording, so some may"
+            " be missing. The full log (JSON lines; `zstd -dc` unpacks it):",
             omitted=omitted,
             cut=span(CUT),
             mark=span(MARK),

@@ -13,7 +13,7 @@ from ctxdesk.handoff.message import Carried, carried_by, opening_language, witho
 from ctxdesk.handoff.names import mentioned_files
 from ctxdesk.handoff.prose import language_of
 from ctxdesk.handoff.redact import Redactor
-from ctxdesk.handoff.rules import RuleBook, find_rules
+from ctxdesk.handoff.rules import RuleBook, find_remarks, find_rules
 from ctxdesk.i18n import Language
 from ctxdesk.logs import events as ev
 from ctxdesk.logs.outcomes import Command, asks_user, cause_of, ended_command, started_command, user_answers
@@ -27,15 +27,19 @@ _MAX_OPEN = 64
 _MAX_GOALS = 5
 # Far more than is ever shown, so that redaction sees the whole of any secret that could be.
 _KEPT = 40_000
+# How much of a file such as `.env` is searched for secrets that a reply might repeat.
+_SEARCHED = 8000
 _BRIEF_REPLY = 80
 # Naming a handoff file later on is more likely a request about that file than a resumption.
 _OPENING_MESSAGES = 3
 _SMALL_TALK = re.compile(
-    r"(?:(?:hi|hello|hey|there|ok|okay|yes|yep|sure|thanks|thank you|good|great|nice|please|continue|go on|go ahead|next"
-    r"|proceed|carry on|keep going|你好|您好|在吗|好的?|嗯|行|可以|是的|谢谢|请|继续|接着来|下一步|吧)\W{0,4}){1,4}",
+    r"(?:(?:hi|hello|hey|there|ok|okay|yes|yep|sure|thanks|thank you|good|great|nice|please"
+    r"|continue|go on|go ahead|next|proceed|carry on|keep going"
+    r"|你好|您好|在吗|好的?|嗯|行|可以|是的|谢谢|请|继续|接着来|下一步|吧)\W{0,4}){1,4}",
     re.IGNORECASE,
 )
 _HOLDS_SECRETS = re.compile(r"\benv\b|secret|credential|passw|\.npmrc|\.netrc", re.IGNORECASE)
+_KEY_CHARACTERS = "".join(map(chr, range(0x21, 0x7F)))
 _V = TypeVar("_V")
 
 # Given a handoff file's name and its session's tag, and whether that session's log is worth reading.
@@ -74,6 +78,7 @@ class Facts:
         self.requests: collections.deque[Said] = collections.deque(maxlen=_REQUESTS)
         self.request_count = 0
         self.rules = RuleBook()
+        self.remarks = RuleBook()
         self.answers: collections.deque[str] = collections.deque(maxlen=_ANSWERS)
         self.goal: ev.Goal | None = None
         self.earlier = Carried()
@@ -112,14 +117,20 @@ class Facts:
             self._inherit(carried)
             self.votes[resumed_in] += 1
             text = without_handoff(text)
-        text = self._redactor.learn(text).strip()
-        self.votes[language_of(text)] += 1
-        self.rules.add(find_rules(text))
+        text = self._heed(text)
         if text and not _SMALL_TALK.fullmatch(text):
             request = Said(_ends(text), self.turns)
             self.first_request = self.first_request or request
             self.request_count += 1
             self.requests.append(request)
+
+    def _heed(self, typed: str) -> str:
+        """Take the language, rules and remarks from what the user typed, and return it redacted."""
+        text = self._redactor(typed).strip()
+        self.votes[language_of(text)] += 1
+        self.rules.add(rules := list(find_rules(text)))
+        self.remarks.add(remark for remark in find_remarks(text, rules) if not _SMALL_TALK.fullmatch(remark))
+        return text
 
     def _resume(self, carried: Carried, text: str) -> None:
         name, tag = next(mentioned_files(text[:_KEPT]), ("", ""))
@@ -130,6 +141,7 @@ class Facts:
     def _inherit(self, carried: Carried) -> None:
         earlier = self.earlier
         self.rules.add(carried.rules)
+        self.remarks.add(carried.remarks)
         self.answers.extend(answer for answer in carried.answers if answer not in self.answers)
         goals = [*carried.goals, carried.next_goal]
         if self.first_request or (earlier.request and not _same(earlier.request, carried.request)):
@@ -145,9 +157,7 @@ class Facts:
 
     def _on_slash_command(self, event: ev.CommandRun) -> None:
         if event.data.name == "goal" and event.data.args:
-            text = self._redactor.learn(plain(event.data.args)).strip()
-            self.votes[language_of(text)] += 1
-            self.rules.add(find_rules(text))
+            self._heed(plain(event.data.args))
 
     def _on_assistant(self, event: ev.AssistantMessage) -> None:
         content = event.data.message.content
@@ -160,11 +170,13 @@ class Facts:
         name, arguments = event.data.name, event.data.arguments
         command = started_command(name, arguments)
         opened = _Open(describe_call(name, arguments), command and self._start(command), arguments * asks_user(name))
+        if opened.call.writes and _HOLDS_SECRETS.search(opened.call.writes):
+            self._redactor(arguments[:_SEARCHED])
         _put_last(self._open, event.data.call_id, opened, _MAX_OPEN)
 
     def _start(self, command: Command) -> Command:
         command = Command(_ends(command.line), command.status)
-        self._redactor.learn(command.line[:2000])
+        self._redactor(command.line[:2000])
         self.command_count += 1
         _put_last(self.commands, command.line, command, _COMMANDS)
         return command
@@ -178,7 +190,7 @@ class Facts:
         if opened.call.writes and not message.failed:
             _put_last(self.files, changed_path(opened.call.writes, self._cwd, event.data.meta), None, _MAX_FILES)
         elif _HOLDS_SECRETS.search(opened.call.subject):
-            self._redactor.learn(ev.text_of(message.content)[:8000])
+            self._redactor(ev.text_of(message.content)[:_SEARCHED])
         if opened.command and opened.command.line in self.commands:
             output = _ends(ev.text_of(message.content))
             self.commands[opened.command.line] = ended_command(opened.command, output, message.failed)
@@ -186,7 +198,7 @@ class Facts:
             for question, answer in user_answers(opened.questions, ev.text_of(message.content)):
                 # The answer to "What is the password?" is a secret that only the question gives away.
                 asked = _HOLDS_SECRETS.search(question) or "密码" in question
-                answer = self._redactor.learn(f"password: {answer}").partition(" ")[2] if asked else answer
+                answer = self._redactor(f"password: {answer}").partition(" ")[2] if asked else answer
                 self.answers.append(" ".join(f"{_ends(question)} → {_ends(answer)}".split()))
 
     def _on_dispatch(self, event: ev.ToolDispatch) -> None:
@@ -244,7 +256,6 @@ def _put_last(items: dict[str, _V], key: str, value: _V, limit: int) -> None:
         del items[next(iter(items))]
 
 
-_KEY_CHARACTERS = "".join(map(chr, range(0x21, 0x7F)))
 _HANDLERS: dict[type[ev.Event], Callable[[Facts, Any], None]] = {
     ev.UserMessage: Facts._on_user,
     ev.CommandRun: Facts._on_slash_command,

@@ -71,5 +71,7 @@ class _Reading:
             if facts := log and self.read(log):
                 request = facts.earlier.request or (facts.first_request.text if facts.first_request else "")
                 goals = [*facts.earlier.goals, *([facts.goal.objective] if facts.goal else [])]
-                return Carried(request, goals, list(facts.rules), answers=list(facts.answers))
+                return Carried(
+                    request, goals, list(facts.rules), remarks=list(facts.remarks), answers=list(facts.answers)
+                )
         return None

@@ -44,7 +44,7 @@ def git_state(directory: Path, timeout: float = TIMEOUT_SECONDS) -> GitState | N
         if any("=" in name for name in unfiltered):
             return None
         paths = (".", ":(exclude)" + "/".join(FOLDER))
-        options = ("--porcelain", "--branch", "--ignore-submodules=dirty")
+        options = ("--porcelain", "--branch", "--untracked-files=normal", "--ignore-submodules=dirty")
         status = _git(directory, deadline, unfiltered, "status", *options, "--", *paths)
         if not status:
             return None
@@ -54,7 +54,8 @@ def git_state(directory: Path, timeout: float = TIMEOUT_SECONDS) -> GitState | N
     except (OSError, ValueError):
         return None
     branch, *changes, cut = status.split("\n")
-    return GitState(branch.removeprefix("## "), tuple(changes), bool(cut), tuple(commits.split("\n")[:-1]))
+    branch = branch.removeprefix("## ").removeprefix("No commits yet on ")
+    return GitState(branch, tuple(changes), bool(cut), tuple(commits.split("\n")[:-1]))
 
 
 def _git(directory: Path, deadline: float, settings: dict[str, str], *arguments: str) -> str | None:

@@ -22,6 +22,7 @@ class Carried(msgspec.Struct):
     goals: list[str] = []
     rules: list[str] = []
     partial: bool = False
+    remarks: list[str] = []
     answers: list[str] = []
     next_goal: str = ""
     next_step: str = ""
@@ -31,14 +32,10 @@ class Carried(msgspec.Struct):
         return any(msgspec.structs.astuple(self))
 
 
-def opening(path: str, language: Language) -> str:
-    return f"{_first_line(language)}\n{span(plain(path))}"
-
-
-def digest(markdown: str, language: Language, room: int = CLIPBOARD_TOKENS) -> str:
-    """The goal, the rules and the next step, taken from the document so that the user's edits count."""
+def first_message(path: str, markdown: str, language: Language, room: int) -> str:
+    """The path, goal, rules and next step, in about `room` tokens. They come from the text, so that edits count."""
     carried = carried_by(plain(markdown))
-    parts = []
+    parts = [f"{_first_line(language)}\n{span(plain(path))}"]
 
     def add(label: str, text: str, tag: str, limit: float) -> None:
         if text:
@@ -59,7 +56,7 @@ def digest(markdown: str, language: Language, room: int = CLIPBOARD_TOKENS) -> s
         add(tr_in(language, "The goal now:"), carried.next_goal, "next-goal", room / 2)
     else:
         add(tr_in(language, "Start with:"), carried.next_step, "next", each)
-    return "\n\n".join(parts)
+    return "\n\n".join(parts) + "\n"
 
 
 def carried_by(text: str) -> Carried:
@@ -75,6 +72,8 @@ def carried_by(text: str) -> Carried:
                 carried.rules += split_rules(content)
             case "rules-elsewhere":
                 carried.partial = True
+            case "remarks":
+                carried.remarks += split_rules(content)
             case "answers":
                 carried.answers += split_rules(content)
             case "next-goal":

@@ -14,14 +14,16 @@ BULLET = re.compile(
 )
 _PASTED_START = re.compile(
     r"""(?:\t|[ ]{4}) | \s{0,3}(?:
-      > | // | /\* | \*/ | <!-- | </?[a-zA-Z][\w-]{0,30}[ >] | \$[ ] | @@ | \+\+\+ | --[ -] | \+\S | \+[ ]{2} | \| | \"\"\" | [{}]
-    | \#(?:!|include|define|[ ](?:[a-z]|TODO|FIXME|NOTE)) | \[?\d{4}[-/]\d\d[-/]\d\d[ T]\d | \[?\d\d:\d\d:\d\d
-    | \[?(?:ERROR|WARN|INFO|DEBUG|TRACE|FATAL|FAILED|PASSED)\b | \[(?i:warning|error|warn|info)\] | E[ ]{2,}
-    | (?:error|warning|fatal|hint|note|help|remote|panic)(?:\[\w{1,12}\]|[ ]TS\d{1,6})?: | npm[ ](?:ERR|WARN|warn|error)
+      > | // | /\* | \*/ | <!-- | </?[a-zA-Z][\w-]{0,30}[ >] | \$[ ] | \| | \"\"\" | [{}]
+    | @@ | \+\+\+ | --[ -] | \+\S | \+[ ]{2} | \#(?:!|include|define|[ ](?:[a-z]|TODO|FIXME|NOTE))
+    | \[?\d{4}[-/]\d\d[-/]\d\d[ T]\d | \[?\d\d:\d\d:\d\d | E[ ]{2,} | npm[ ](?:ERR|WARN|warn|error)
+    | \[?(?:ERROR|WARN|INFO|DEBUG|TRACE|FATAL|FAILED|PASSED)\b | \[(?i:warning|error|warn|info)\]
+    | (?:error|warning|fatal|hint|help|remote|panic)(?:\[\w{1,12}\]|[ ]TS\d{1,6})?: | (?:错误|警告|异常)[：:]
     | [\w.]{0,80}(?:Error|Exception|[a-z]Warning): | Traceback[ ] | at[ ][\w.$<>]{1,200}[ ]?\( | File[ ]"
     | [\w./\\-]{1,200}(?::\d{1,6}[:\s]|\(\d{1,6},\d{1,4}\):) | "[\w-]{1,80}":[ ] | [\w.\[\]]{1,80}[ ][-+:]?=[ ]
-    | (?:def|class|function|func|fn)[ ]\w{1,80}[(:] | (?:const|let|var)[ ]\w{1,80}[ ]?[=:] | (?:raise|throw)[ ](?:new[ ])?[A-Z]
-    | from[ ][\w.]{1,80}[ ]import[ ] | assert[ ] | [\w.]{1,80}\(.{0,300}\)$ | use[ ][\w:]{1,80}; | (?:错误|警告|异常)[：:]
+    | (?:def|class|function|func|fn)[ ]\w{1,80}[(:] | (?:const|let|var)[ ]\w{1,80}[ ]?[=:]
+    | (?:raise|throw)[ ](?:new[ ])?[A-Z] | from[ ][\w.]{1,80}[ ]import[ ] | assert[ ] | [\w.]{1,80}\(.{0,300}\)$
+    | use[ ][\w:]{1,80};
     )""",
     re.VERBOSE | re.ASCII,
 )

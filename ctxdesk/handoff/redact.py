@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 MARK = "[REDACTED]"
 _MAX_REMEMBERED = 500
+_SAMPLE = 100
 Span = tuple[int, int]
 
 
@@ -33,14 +34,16 @@ _ISSUED = _pattern(
 _PEM_EDGE = _pattern(r"-----(BEGIN|END)[ ][A-Z0-9 ]{0,30}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----", 0)
 _PEM_BODY = _pattern(r"(?:(?:\s|\\[rn])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info):[^\n]*+))*+", 0)
 _LONG_RUN = _pattern(r"(?<![\w+/-])[\w+/-]{24,}+={0,2}", 0)
+_DIGITS_AMONG_LETTERS = _pattern(r"(?<=[a-z])\d++(?=[a-z])")
 _WORDS = _pattern(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])", 0)
 
 _VALUE = r"""(?: \\?"(?P<double>[^"\n]{1,4096}?)\\?" | '(?P<single>[^'\n]{1,4096}+)' | `(?P<ticked>[^`\n]{1,4096}+)`
-    | [“‘「](?P<curly>[^”’」\n]{1,256}+)[”’」] | ["'`]?(?P<bare>[!#-&(-_a-~][!-_a-~]{0,4096}+) )"""
+    | [“‘「](?P<curly>[^”’」\n]{1,256}+)[”’」] | ["'`]?(?P<bare>[!#-&(-_a-~][!-_a-~]{0,255}+) )"""
+_REST_OF_VALUE = _pattern(r"[!-~]++")
 _VALUE_GROUPS = ("double", "single", "ticked", "curly", "bare")
 _NAME = r"""(?: (?P<password>pass(?:word|wd|phrase|code)|(?<![a-z])(?:pass|pwd|pw|pin)|密码|口令)
     | secret | token | (?:api|access|private|app|auth|account|master|signing|license)[ _-]?key | credentials?
-    | (?<![a-z])(?P<vague>key|auth|sig|signature|salt) | 密钥 | 秘钥 | 私钥 | 令牌 | 凭证 )"""
+    | (?<![a-z])(?P<vague>key|auth|sig|signature|salt) | 密钥 | 秘钥 | 私钥 | 令牌 | 凭证 | 授权码 )"""
 _ASSIGNED = _pattern(
     rf"""{_NAME} (?P<suffix>\d{{1,3}}|(?:[_-][a-z0-9]{{1,16}}){{1,3}})? (?:\\?["'`]|\*\*)?\]?
     (?P<sign>[ \t]{{0,40}}(?::=|=>|[:=：＝])(?!=)(?:\*\*(?=[ ]))?[ \t]{{0,40}}) (?={_VALUE})"""
@@ -48,14 +51,14 @@ _ASSIGNED = _pattern(
 _STATED = _pattern(
     rf"""{_NAME} (?![a-z_])
     (?P<sign> (?:[ ](?:for|of|to|on|in)[ ][^\n,;]{{1,50}}?)?
-              (?:[ ](?:is|was|are|will[ ]be|should[ ]be)(?:[ ](?:now|still|just|set[ ]to))?:?|:)\s{{1,4}}
+              (?:(?:[ ](?:is|was|are|will[ ]be|should[ ]be)|['’]s)(?:[ ](?:now|still|just|set[ ]to))?:?|:)\s{{1,4}}
             | [ ]?(?:[^\x00-\x7f，。]{{0,4}}?(?:[是为成]|[:：]))[:：]?\s{{0,4}}
             | (?P<weak>(?:[ ](?:(?:changed|reset)[ ])?(?:to|as))?[ ]{{1,4}}|[ ]?[用填][ ]?|(?<![\x00-\x7f])) )
     (?={_VALUE})"""
 )
 _FLAG = _pattern(
-    rf"""(?<![\w-])--?(?:[a-z]{{1,16}}-){{0,3}}(?:pass(?:word|wd|phrase)?|token|secret|(?:api|access|secret)-?key)
-    [ ]{{1,4}}(?!-)(?={_VALUE})"""
+    rf"""(?<![\w-])--?(?:[a-z]{{1,16}}-){{0,3}}
+    (?:(?:store|key)?pass(?:word|wd|phrase)?|token|secret|(?:api|access|secret)-?key)[ ]{{1,4}}(?!-)(?={_VALUE})"""
 )
 _PLACED = [
     (hint, _pattern(source, flags))
@@ -64,7 +67,8 @@ _PLACED = [
         ("@tcp(", r":(?P<bare>[^\s:]{1,128})@tcp\(", 0),
         ("://", r"://(?P<bare>[\w-]{20,256}+)@", 0),
         ("hook", r"(?:hooks\.slack\.com/services|/api/webhooks|/bot/v2/hook)/(?P<bare>[\w/-]{16,}+)", 0),
-        ("authorization", r"authorization[\"']?[:=][ ]?[\"']?(?:bearer|basic|token)[ ](?P<bare>[\w.~+/=-]{6,}+)", re.I),
+        ("authorization", r"authorization\W{1,5}(?:bearer|basic|token)[ ](?P<bare>[\w.~+/=-]{6,}+)", re.I),
+        ("password", rf"\b(?:re)?(?:set|changed?)[ ](?:\w{{1,20}}[ ]){{0,3}}password[ ]to[ ](?={_VALUE}\W?$)", re.I),
         ("bearer", r"bearer[ ](?=[\w.~+/-]{0,64}\d)(?P<bare>[\w.~+/=-]{8,}+)", re.I),
         ("cookie", r"cookie:[ ](?P<double>[\w.-]{1,64}+=[^\n\"']{1,4096}+)", re.I),
         ("</", r"<(?:password|secret|token|apikey)>(?P<double>[^<\n]{1,512}+)</", re.I),
@@ -78,17 +82,26 @@ _PLACED = [
         ("securestring", rf"ConvertTo-SecureString[ ](?:-String[ ])?(?=['\"])(?={_VALUE})", re.I),
     )
 ]
-_LOGIN = _pattern(
-    rf"(?:log[ ]?in|credentials|creds|账号|帐号|登录)[^\n/]{{0,30}}?[\w.@-]{{2,40}}+[ ]?/[ ]?(?={_VALUE})"
+_TOPIC = _pattern(
+    r"""(?P<password> pass(?:word|wd|phrase|code) | 密码 | 口令 | 账号 | 帐号 | 登录
+        | (?<![a-z])(?:pass|pwd|pw|(?:log|sign|get)[ ]?in|cred(?:ential)?s?|auth|root|admin)(?![a-z]) )
+    | secret | token | key(?![a-z]) | \b(?:[AS]K|2FA|T?OTP)\b | 密钥 | 秘钥 | 私钥 | 令牌 | 凭证 | 授权码 | 签名"""
 )
+_NEAR = 60
+# A whole word that is no part of a path or a file's name. A login may stand before it, as in `admin/…`.
+_LONE = _pattern(r"(?<![\w/\\.!@#$%^&*+~-])(?:[a-z]{2,16}/)?(?P<word>[\w!@#$%^&*+~-]{7,128}+)(?![/\\(]|\.\w|=\S)")
+_HANDMADE = _pattern(r"[a-z]{4,}_?\d{2,}[!@#$%^&*]* | (?=.*\d)\w+[!@#$%^&*]+\w[\w!@#$%^&*]* | (?=.*\d)\w+[!@#$%^&]+")
+_BARE_HEX = _pattern(r"(?<![\w/\\.-])[0-9a-f]{32}(?![\w/\\-]|\.\w)")
+_NAMES_A_HASH = _pattern(r"(?:commit|revert|sha\d*|md5|hash|checksum|etag|id|提交)\W{0,4}$")
 _ABOUT_A_SECRET = _pattern(
     r"""[_-](?:file|path|dir|ur[il]|endpoint|count|limit|len|length|size|type|name|ttl|expir\w+|field|env|header
     |budget|usage|policy|id|re|regex|pattern|min|max|label|mode|rate|stdin|timeout|enabled|required)\b"""
 )
 _STAND_IN = _pattern(
-    r"""\$(?:[{(].*|[A-Z_][A-Z0-9_]*|[a-z_]+|env:\w+|\d) | %\w+% | %s | \{.*\}? | <.*> | <[a-z_-]+ | [*x.…•_?|>-]+
+    r"""\$(?:[{(].*|[A-Z_][A-Z0-9_]*|[a-z_]+|env:\w+|\d) | %\w+% | %s | \{.*\}? | <.*> | <[a-z_-]+ | [*x.…•_?|<>-]+
     | \[REDACTED\].* | (?i:your[_-].*|none|null|nil|true|false|undefined|str|string|int|bytes|bool|optional.*)
-    | [A-Za-z_][A-Za-z_.]*[(\[](?:["'].*|[A-Za-z_.,)\]]*) | (?:self|this|os|process|config|settings|args|req|env)\.[\w.]+.*
+    | [A-Za-z_][A-Za-z_.]*[(\[](?:["'].*|[A-Za-z_.,)\]]*) | \(["'].*
+    | (?:self|this|os|process|config|settings|args|req|env)\.[\w.]+.*
     | (?:~|\.{1,2})?/[a-z_.-]+(?:/[\w.-]+)* | https?://.* | (?:[A-Z]+_)+(?:KEY|TOKEN|SECRET|PASSWORD|PASS)""",
     0,
 )
@@ -97,11 +110,12 @@ _TECHNICAL = _pattern(
     | [\w./-]+\.(?:py|[jt]sx?|json|ya?ml|toml|md|txt|pem|env|go|rs|java)(?::\d+)* | \d+-[a-z]+ | \.env\S*"""
 )
 _ORDINARY = _pattern(
-    r"""\w{2,}(?:ed|ing|ly|ble|less|ive) | (?:in)?correct | (?:in)?valid | wrong | right | empty | blank | weak | strong
+    r"""\w{2,}(?:ed|ing|ble|less|ive) | (?:in)?correct | (?:in)?valid | wrong | right | empty | blank | weak | strong
     | short | long | fine | ok(?:ay)? | good | bad | set | reset | sent | shown | hidden | gone | lost | unknown | same
-    | different | optional | mandatory | (?:in)?secure | safe | there | here | below | above | new | old | stale | broken
-    | the | an? | my | our | your | in | on | at | not | no | yes | too | what | it | this | that | never | always | must
-    | see | use | ask | do | don't | text | plain(?:text)? | kept | private | public | unset | elsewhere | important"""
+    | different | optional | mandatory | (?:in)?secure | safe | there | here | below | above | new | old | stale | only
+    | broken | the | an? | my | our | your | in | on | at | not | no | yes | too | what | it | this | that | never
+    | always | must | see | use | ask | do | don't | text | plain(?:text)? | kept | private | public | unset
+    | elsewhere | important"""
 )
 _CLAUSE_END = _pattern(r"[ ]{0,2}(?:$|[\n，。；！）#(—-]|(?:and|but|for|so|if)[ ])")
 _NEXT_FIELD = _pattern(r"[&;,][A-Za-z_][\w-]{0,30}=|[\"'][,;)}\]]|\\n")
@@ -111,7 +125,7 @@ _SPOKEN_ORDINARY = re.compile("[的了吗呢么不没空错必在个位码少啥
 
 
 def redact(text: str) -> str:
-    return _replace(text, list(_secrets(text)))
+    return Redactor()(text)
 
 
 class Redactor:
@@ -120,8 +134,7 @@ class Redactor:
     def __init__(self) -> None:
         self._known: dict[str, None] = {}
 
-    def learn(self, text: str) -> str:
-        """Redact a text, and remember its secrets."""
+    def __call__(self, text: str) -> str:
         spans = list(_secrets(text))
         for start, end in spans:
             # A password such as `postgres` is also an ordinary word, and would be taken out everywhere.
@@ -129,10 +142,6 @@ class Redactor:
                 self._known[value] = None
                 if len(self._known) > _MAX_REMEMBERED:
                     del self._known[next(itertools.islice(self._known, _MAX_REMEMBERED // 2, None))]
-        return _replace(text, spans)
-
-    def __call__(self, text: str) -> str:
-        spans = list(_secrets(text))
         for value in self._known:
             at = text.find(value)
             while at >= 0:
@@ -159,10 +168,28 @@ def _secrets(text: str) -> Iterator[Span]:
     for hint, pattern in _PLACED:
         if hint in lower:
             yield from _values(pattern, text, lambda _found, _value, _end: True)
-    for hints, pattern, is_secret in _NAMED:
-        if any(hint in lower for hint in hints):
-            yield from _values(pattern, text, is_secret)
+    yield from _values(_ASSIGNED, text, _is_assigned_secret)
+    yield from _values(_STATED, text, _is_stated_secret)
+    yield from _values(_FLAG, text, lambda _found, value, _end: value not in ("flag", "option", "is"))
+    yield from (found.span() for found in _BARE_HEX.finditer(text) if not _is_hash(text, found.start()))
+    yield from _near_a_topic(text)
     yield from (found.span(1) for found in _SPOKEN.finditer(text) if not _SPOKEN_ORDINARY.search(found[1]))
+
+
+def _near_a_topic(text: str) -> Iterator[Span]:
+    """Whatever the wording, a word that is shaped like a secret and stands near a mention of one."""
+    for found in _LONE.finditer(text):
+        word, (start, end) = found["word"], found.span("word")
+        issued, handmade = _looks_issued(word), _looks_secret(word) and _HANDMADE.fullmatch(word)
+        if not (issued or handmade) or _STAND_IN.fullmatch(word) or _is_hash(text, start):
+            continue
+        around = f"{text[max(0, start - _NEAR) : start]} {text[end : end + _NEAR // 2]}"
+        if any(issued or topic["password"] for topic in _TOPIC.finditer(around)):
+            yield start, end
+
+
+def _is_hash(text: str, start: int) -> bool:
+    return bool(_NAMES_A_HASH.search(text[max(0, start - 14) : start]))
 
 
 def _private_keys(text: str) -> Iterator[Span]:
@@ -187,8 +214,10 @@ def _values(
             if "passphrase" in found[0].lower() and (phrase := _PHRASE.match(text, start)):
                 value = value if _ORDINARY.fullmatch(value) and value != "correct" else phrase[0]
         if value.strip() and not _STAND_IN.fullmatch(value) and is_secret(found, value, start + len(value)):
-            at = max(at, start + len(value))
-            yield start, start + len(value)
+            # A long value is judged by its start, and taken out whole.
+            rest = _REST_OF_VALUE.match(text, start) if group == "bare" and len(value) > 250 else None
+            at = max(at, end := rest.end() if rest else start + len(value))
+            yield start, end
 
 
 def _trim(value: str) -> str:
@@ -247,12 +276,15 @@ def _looks_secret(value: str) -> bool:
 
 def _looks_issued(value: str) -> bool:
     """The stricter test for a name as common as `key`."""
-    return len(value) >= 16 and " " not in value and sum(map(str.isdigit, value)) >= 3 and _wordiness(value) < 0.6
+    if len(value := value[:_SAMPLE]) < 16 or " " in value:
+        return False
+    breaks = len(_DIGITS_AMONG_LETTERS.findall(value))
+    return breaks >= 2 or (breaks > 0 and (value.isupper() or _wordiness(value) < 0.6)) or _looks_random(value)
 
 
 def _looks_random(run: str) -> bool:
     """Mixed case and digits that spell nothing. Hashes and UUIDs have one case, and paths and names have words."""
-    sample = run[:200]
+    sample = run[:_SAMPLE]
     upper, lower = sum(map(str.isupper, sample)), sum(map(str.islower, sample))
     if min(upper, lower) < len(sample) / 6 or sum(map(sample.count, "/_-")) > len(sample) / 8:
         return False
@@ -261,28 +293,3 @@ def _looks_random(run: str) -> bool:
 
 def _wordiness(text: str) -> float:
     return sum(len(word) for word in _WORDS.findall(text) if set(word.lower()) & set("aeiouy")) / len(text)
-
-
-_HINTS = (
-    "pass",
-    "pw",
-    "pin",
-    "secret",
-    "token",
-    "key",
-    "cred",
-    "auth",
-    "sig",
-    "salt",
-    "密",
-    "口令",
-    "钥",
-    "令牌",
-    "凭证",
-)
-_NAMED: list[tuple[tuple[str, ...], re.Pattern[str], Callable[[re.Match[str], str, int], bool]]] = [
-    (_HINTS, _ASSIGNED, _is_assigned_secret),
-    (_HINTS, _STATED, _is_stated_secret),
-    (("-pass", "-token", "-secret", "key"), _FLAG, lambda _found, value, _end: value not in ("flag", "option", "is")),
-    (("log", "cred", "号", "登录"), _LOGIN, lambda _found, value, _end: _looks_secret(value) and "/" not in value),
-]

@@ -9,7 +9,7 @@ import msgspec
 from ctxdesk.errors import CtxdeskError
 from ctxdesk.handoff.compose import Handoff
 from ctxdesk.handoff.hosts import why_unable
-from ctxdesk.handoff.message import DRAFT_TOKENS, digest, opening
+from ctxdesk.handoff.message import CLIPBOARD_TOKENS, DRAFT_TOKENS, first_message
 from ctxdesk.handoff.workdir import as_dsh_sees
 from ctxdesk.host.requests import EXPIRY_SECONDS, raise_host, request_handoff, wait_for
 from ctxdesk.host.state import read_state
@@ -28,14 +28,12 @@ class Opened(msgspec.Struct, frozen=True):
 
 def clipboard_text(handoff: Handoff, path: Path) -> str:
     """The path and a short summary, worded to serve as a new session's first message."""
-    summary = digest(handoff.markdown, handoff.language) or handoff.summary
-    return f"{opening(str(path), handoff.language)}\n\n{summary}".rstrip() + "\n"
+    return first_message(str(path), handoff.markdown, handoff.language, CLIPBOARD_TOKENS)
 
 
 def draft_text(handoff: Handoff, snapshot: Snapshot, path: Path) -> str:
     """Like the clipboard's text, but with room for every rule, so that they outlive the file."""
-    summary = digest(handoff.markdown, handoff.language, DRAFT_TOKENS)
-    return f"{opening(as_dsh_sees(path, snapshot), handoff.language)}\n\n{summary}".rstrip() + "\n"
+    return first_message(as_dsh_sees(path, snapshot), handoff.markdown, handoff.language, DRAFT_TOKENS)
 
 
 def open_in_dsh(handoff: Handoff, snapshot: Snapshot, path: Path, *, timeout: float = EXPIRY_SECONDS + 2) -> Opened:

@@ -5,12 +5,15 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ctxdesk.handoff.budget import CUT
-from ctxdesk.handoff.cues import is_rule, own_words
+from ctxdesk.handoff.cues import is_remark, is_rule, own_words
 from ctxdesk.handoff.prose import BULLET, Piece, pieces
 
 MAX_CHARACTERS = 100_000
 _MAX_SENTENCE = 1500
 _MAX_ATTACHED = 1500
+# A longer message is mostly pasted text, whose every sentence would pass for a remark.
+_MAX_CHATTY_MESSAGE = 1000
+_REMARK_LENGTH = range(6, 200)
 _SENTENCE_END = re.compile(
     r"""`[^`\n]{1,300}` | "[^"\n]{1,300}" | “[^“”\n]{1,300}”
     | (?P<end> [。！？]++[”’」）]* | (?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<![ .])[.!?]++[)"'*]*+(?=\s) )""",
@@ -18,18 +21,19 @@ _SENTENCE_END = re.compile(
 )
 _CLAUSES = re.compile(r".{1,400}(?:[,;，；]|$)|.{1,400}\s|.{1,400}", re.DOTALL)
 _LIST_OF_RULES = re.compile(
-    r"(?:\b(?:rules?|constraints?|requirements?|conventions?|guidelines?|restrictions?|don'ts|preferences|non-negotiables)"
-    r"|规则|规矩|规范|约束|约定|要求|原则|限制|注意事项|红线)[^.。:：]{0,30}[:：]?\**$",
+    r"(?:\b(?:rules?|constraints?|requirements?|conventions?|guidelines?|restrictions?|don'ts|preferences"
+    r"|non-negotiables)|规则|规矩|规范|约束|约定|要求|原则|限制|注意事项|红线)[^.。:：]{0,30}[:：]?\**$",
     re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(
-    r"^\W*(?:\S+ ){0,4}(?:it|them|that|those|there|this|these)(?:[.!,;]|$| (?:again|alone|as|in|on|to|by|without|unless|for)\b)"
+    r"^\W*(?:\S+ ){0,4}(?:it|them|that|those|there|this|these)"
+    r"(?:[.!,;]|$| (?:again|alone|as|in|on|to|by|without|unless|for)\b)"
     r"|^(?:it|they|that|those) |^.{0,8}(?:它|那里|那个|这样|那样|这么|那么做|里面)|^.{2,5}[。！]$",
     re.IGNORECASE,
 )
 _QUALIFIES = re.compile(
-    r"\s*(?:(?:except|unless|otherwise|only|even|not even|ever|because|the (?:only )?exception|that includes|same (?:goes )?for"
-    r"|it's|it is|it breaks|they're|they are)\b|除非|除了|否则|因为|不然|包括|哪怕|即使|例外)",
+    r"\s*(?:(?:except|unless|otherwise|only|even|not even|ever|because|the (?:only )?exception|that includes"
+    r"|same (?:goes )?for|it's|it is|it breaks|they're|they are)\b|除非|除了|否则|因为|不然|包括|哪怕|即使|例外)",
     re.IGNORECASE,
 )
 _BARE_CORRECTION = re.compile(r"\W*(?:no|nope|wrong|stop|that's wrong|不对|错了|不行|不是)[.!。！]+\s*", re.IGNORECASE)
@@ -39,7 +43,8 @@ _BLANK_LINES = re.compile(r"\n\s*\n")
 class RuleBook:
     """Rules in the order given. A repeated one moves to the end, since it overrides what came between."""
 
-    def __init__(self) -> None:
+    def __init__(self, room: float = MAX_CHARACTERS) -> None:
+        self._room = room
         self._rules: dict[str, str] = {}
         self._size = 0
         self.dropped = 0
@@ -49,7 +54,7 @@ class RuleBook:
             key = " ".join(rule.casefold().split()).rstrip(".!。！")
             self._size += len(rule) - len(self._rules.pop(key, ""))
             self._rules[key] = rule
-            while self._size > MAX_CHARACTERS:
+            while self._size > self._room:
                 # The first rules tend to be the standing ones, and the last the current ones.
                 middle = next(itertools.islice(self._rules, len(self._rules) // 2, None))
                 self._size -= len(self._rules.pop(middle))
@@ -84,6 +89,16 @@ def find_rules(message: str) -> Iterator[str]:
                     found.append("\n".join([lead, *attached]))
             yield from found
         piece = following
+
+
+def find_remarks(message: str, rules: list[str]) -> Iterator[str]:
+    """The sentences outside a message's `rules` that may yet be meant to last."""
+    if len(message) <= _MAX_CHATTY_MESSAGE:
+        for piece in pieces(message):
+            for sentence in map(str.strip, [] if piece.pasted else _sentences(piece.text)):
+                wanted = len(sentence) in _REMARK_LENGTH and is_remark(sentence)
+                if wanted and not any(sentence in rule or rule in sentence for rule in rules):
+                    yield sentence
 
 
 def _heads_rules(line: str) -> bool:

@@ -1,7 +1,5 @@
 """Write a handoff to a new file."""
 
-import contextlib
-import itertools
 import os
 from pathlib import Path
 
@@ -58,34 +56,17 @@ def _working_directory(snapshot: Snapshot) -> Path:
 
 
 def _write_new(folder: Path, stem: str, data: bytes) -> str:
-    draft = folder / f".{os.urandom(8).hex()}.tmp"
-    try:
-        with draft.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        names = (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in itertools.count(1))
-        return next(name for name in names if _publish(draft, folder / name))
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
-
-
-def _publish(draft: Path, path: Path) -> bool:
-    """Give the whole file its name, unless the name is taken."""
-    try:
-        os.link(draft, path)
-    except FileExistsError:
-        return False
-    except OSError:
-        # FAT and many network shares have no hard links: claim the name, then replace the claim.
+    number = 1
+    while True:
+        path = folder / (f"{stem}.md" if number == 1 else f"{stem}-{number}.md")
         try:
-            path.touch(exist_ok=False)
+            with path.open("xb") as file:
+                file.write(data)
         except FileExistsError:
-            return False
-        try:
-            draft.replace(path)
+            number += 1
         except OSError:
-            path.unlink()
+            # A full disk must not leave half a document behind.
+            path.unlink(missing_ok=True)
             raise
-    return True
+        else:
+            return path.name

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ctxdesk.handoff.redact import redact
-from ctxdesk.handoff.rules import find_rules
+from ctxdesk.handoff.rules import find_remarks, find_rules
 from tests.fakes import fill, shows
 
 SETS = sorted(Path(__file__).with_name("wording").glob("*.toml"))
@@ -42,4 +42,5 @@ if __name__ == "__main__":
         for language, kind, texts, wrong in judged(path):
             print(f"{path.stem} {language} {kind}: {len(texts) - len(wrong)}/{len(texts)} right")
             for text in wrong:
-                print(f"    {text!r}")
+                remark = kind == "rules" and list(find_remarks(text, [])) == [text]
+                print(f"    {text!r}{' (kept as a remark)' * remark}")
