@@ -38,14 +38,16 @@ def set_enabled(on: bool, home: Path | None = None) -> None:
 
 
 def command(home: Path | None = None, platform: str = sys.platform) -> list[str]:
-    """What starts this tray again, without a console window."""
+    """What starts this tray again, without a console window and so that a failure is shown."""
     frozen = getattr(sys, "frozen", False)
     program = Path(sys.executable)
-    if platform == "win32":
-        windowed = program.with_name("ctxdesk-tray.exe" if frozen else "pythonw.exe")
+    if frozen or platform == "win32":
+        windowed = program.with_name(
+            ("ctxdesk-tray" if frozen else "pythonw") + (".exe" if platform == "win32" else "")
+        )
         program = windowed if windowed.is_file() else program
     # -P: a folder named ctxdesk in the login's working directory must not stand in for the package.
-    words = [str(program)] if frozen else [str(program), "-P", "-m", "ctxdesk"]
+    words = [str(program)] if frozen else [str(program), "-P", "-m", "ctxdesk.windowed"]
     if home is None and os.environ.get("DSH_HOME", "").strip():
         home = default_home()  # A login item does not see what a shell exports.
     return words if home is None else [*words, "--home", str(absolute(home))]

@@ -91,9 +91,9 @@ def _tray(bus: "_Bus", xembed: bool) -> Finding:
     properties = "org.freedesktop.DBus.Properties"
     host = bus.ask(_WATCHER, "/StatusNotifierWatcher", properties, "Get", _WATCHER, "IsStatusNotifierHostRegistered")
     if host == (("b", True),):
-        return Finding("ok", tr("A {kind} tray is running.", kind="StatusNotifier"))
+        return Finding("ok", tr("Tray: {kind}.", kind="StatusNotifier"))
     if xembed:
-        return Finding("ok", tr("A {kind} tray is running.", kind="XEmbed"))
+        return Finding("ok", tr("Tray: {kind}.", kind="XEmbed"))
     return Finding(
         "warning",
         tr("No tray is running, so ctxdesk shows a window instead of an icon."),

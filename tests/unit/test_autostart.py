@@ -73,19 +73,22 @@ def test_the_home_is_carried_over_only_when_one_was_chosen(tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("frozen", "running", "windowed", "arguments"),
+    ("platform", "frozen", "running", "windowed", "arguments"),
     [
-        (False, "python.exe", "pythonw.exe", ["-P", "-m", "ctxdesk"]),
-        (True, "ctxdesk.exe", "ctxdesk-tray.exe", []),
-        (True, "ctxdesk-tray.exe", "ctxdesk-tray.exe", []),
+        ("win32", False, "python.exe", "pythonw.exe", ["-P", "-m", "ctxdesk.windowed"]),
+        ("win32", True, "ctxdesk.exe", "ctxdesk-tray.exe", []),
+        ("win32", True, "ctxdesk-tray.exe", "ctxdesk-tray.exe", []),
+        ("linux", False, "python", "python", ["-P", "-m", "ctxdesk.windowed"]),
+        ("linux", True, "ctxdesk", "ctxdesk-tray", []),
+        ("darwin", True, "ctxdesk", "ctxdesk-tray", []),
     ],
 )
-def test_windows_gets_the_program_without_a_console(tmp_path, monkeypatch, frozen, running, windowed, arguments):
+def test_a_login_starts_the_windowed_program(tmp_path, monkeypatch, platform, frozen, running, windowed, arguments):
     (tmp_path / windowed).touch()
     monkeypatch.delenv("DSH_HOME")
     monkeypatch.setattr(sys, "executable", str(tmp_path / running))
     monkeypatch.setattr(sys, "frozen", frozen, raising=False)
-    assert autostart.command(platform="win32") == [str(tmp_path / windowed), *arguments]
+    assert autostart.command(platform=platform) == [str(tmp_path / windowed), *arguments]
 
 
 @xdg

@@ -1,0 +1,92 @@
+"""Build this system's bundle and pack it for download: `pip install ".[bundle]" && python packaging/build.py`."""
+
+import argparse
+import importlib.util
+import os
+import platform
+import runpy
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+VERSION: str = runpy.run_path(str(HERE.parent / "ctxdesk" / "__init__.py"))["__version__"]
+MAX_DOWNLOAD = 70_000_000
+_SYSTEMS = {"linux": "linux", "win32": "windows", "darwin": "macos"}
+# PyInstaller only warns of a library that the build machine lacks.
+_LINUX_NEEDS = ("libxcb-cursor", "libxcb-icccm", "libxcb-keysyms", "libxkbcommon-x11")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--output", type=Path, default=HERE.parent / "dist", help="where the archive goes")
+    output = parser.parse_args().output.resolve()
+    if importlib.util.find_spec("PyInstaller") is None:
+        raise SystemExit('PyInstaller is missing. Run: pip install ".[bundle]"')
+    output.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        bundle = _freeze(Path(scratch))
+        _try(bundle, Path(scratch))
+        machine = platform.machine().lower().replace("amd64", "x86_64")
+        archive = _pack(bundle, output / f"ctxdesk-{VERSION}-{_SYSTEMS[sys.platform]}-{machine}")
+    size = archive.stat().st_size
+    print(f"{archive} ({size / 1e6:.1f} MB)")
+    if size > MAX_DOWNLOAD:
+        raise SystemExit(f"The download is larger than {MAX_DOWNLOAD // 10**6} MB.")
+
+
+def _freeze(scratch: Path) -> Path:
+    work, frozen = scratch / "work", scratch / "frozen"
+    options = ["--log-level", "WARN", "--workpath", str(work), "--distpath", str(frozen)]
+    if subprocess.run([sys.executable, "-m", "PyInstaller", *options, HERE / "ctxdesk.spec"]).returncode:
+        raise SystemExit("PyInstaller failed.")
+    if (app := frozen / "ctxdesk.app").exists():
+        return app
+    bundle = frozen / "ctxdesk"
+    shutil.copytree(work / "ctxdesk" / "licences", bundle / "licences")
+    if sys.platform == "linux":
+        if missing := [name for name in _LINUX_NEEDS if not any(bundle.glob(f"_internal/{name}.so*"))]:
+            raise SystemExit(f"Install {', '.join(missing)} on this machine, so that the bundle can carry them.")
+        shutil.copytree(HERE / "linux", bundle, dirs_exist_ok=True)
+        _strip(bundle / "_internal")
+    return bundle
+
+
+def _strip(folder: Path) -> None:
+    """Only these carry much debugging data, and stripping can break numpy's patched libraries."""
+    patterns = ("libpython*", "python3*/lib-dynload/*.so", "msgspec/*.so", "yaml/*.so", "zstandard/*.so")
+    subprocess.run(["strip", "--strip-debug", *(path for each in patterns for path in folder.glob(each))], check=True)
+
+
+def _try(bundle: Path, scratch: Path) -> None:
+    """Run the command line, on every system that builds."""
+    program = (bundle / "Contents" / "MacOS" if bundle.suffix == ".app" else bundle) / "ctxdesk"
+    environment = os.environ | {"CTXDESK_DIR": str(scratch / "own"), "DSH_HOME": str(scratch / "home")}
+    for words in (["--version"], ["hook", "install"], ["status", "--all", "--json"]):
+        subprocess.run([program, *words], env=environment, cwd=scratch, stdout=subprocess.DEVNULL, check=True)
+
+
+def _pack(bundle: Path, stem: Path) -> Path:
+    archive = stem.with_name(stem.name + (".tar.xz" if sys.platform == "linux" else ".zip"))
+    if sys.platform == "linux":
+        with tarfile.open(archive, "w:xz") as tar:
+            tar.add(bundle, bundle.name, filter=_ownerless)
+    elif sys.platform == "darwin":
+        # Only ditto keeps the links and the signature of an app.
+        subprocess.run(["ditto", "-c", "-k", "--keepParent", bundle, archive], check=True)
+    else:
+        shutil.make_archive(str(stem), "zip", bundle.parent, bundle.name)
+    return archive
+
+
+def _ownerless(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.uid = member.gid = 0
+    member.uname = member.gname = ""
+    return member
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Try ctxdesk on Windows's Python without Windows. Needs wine64, micromamba and a Python with pip.
+#
+#   packaging/wine.sh [PYTEST ARGUMENTS]   the tests that need no Qt; by default all of tests/unit
+#   packaging/wine.sh python ARGUMENTS     that Python itself
+#
+# Everything is kept in $CTXDESK_WINE_DIR, by default ~/.cache/ctxdesk-tests/wine.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+folder=${CTXDESK_WINE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/ctxdesk-tests/wine}
+python_version=3.11
+# pip reads markers for the system that it runs on, so what only Windows needs (colorama) is named here.
+wheels=(colorama hypothesis msgspec platformdirs psutil pytest pytest-timeout PyYAML watchdog zstandard)
+wine=$(command -v wine64 || command -v wine) || { echo "Install Wine: sudo apt install wine wine64" >&2; exit 1; }
+export WINEPREFIX=$folder/prefix WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
+# Wine needs this to store Chinese file names. Its Windows side still gets a legacy code page, as real ones do.
+export LC_ALL=C.UTF-8
+python=$WINEPREFIX/drive_c/python
+
+mkdir -p "$folder"
+[[ -d $WINEPREFIX/drive_c ]] || "$wine" winecfg -v win10
+if [[ ! -e $python/python.exe ]]; then
+    micromamba create --yes --quiet --prefix "$python" --platform win-64 --override-channels --channel conda-forge \
+        "python=$python_version"
+    # Linux's layout, which would hide Lib from a Windows program.
+    rm -rf "${python:?}/lib"
+fi
+if [[ $(cat "$python/wheels" 2>/dev/null) != "${wheels[*]}" ]]; then
+    python3 -m pip install --quiet --upgrade --target "$python/Lib/site-packages" --platform win_amd64 \
+        --python-version "$python_version" --only-binary :all: "${wheels[@]}"
+    echo "${wheels[*]}" >"$python/wheels"
+fi
+# As an editable install would, so that a test's child process finds ctxdesk from any folder.
+printf 'Z:%s\n' "$PWD" >"$python/Lib/site-packages/ctxdesk.pth"
+
+export WINEPATH='C:\python;C:\python\Library\bin' PYTHONPYCACHEPREFIX='C:\pycache'
+if [[ ${1:-} == python ]]; then
+    arguments=("${@:2}")
+else
+    # The Qt options in pyproject.toml have no plugin here.
+    arguments=(-m pytest -p no:cacheprovider -o testpaths=tests/unit -W 'ignore::pytest.PytestConfigWarning' "$@")
+fi
+# Under Wine, Python cannot start with a file as one of its standard streams.
+true | "$wine" "$python/python.exe" "${arguments[@]}" 2>&1 | cat
