@@ -1,21 +1,25 @@
 """The compaction line: the token count at which DSH compacts a session. The hook's `line.mjs` has the same rules."""
 
 import math
+from typing import Annotated
 
 import msgspec
 
 _HEADROOM = 65_536
+# A policy is read from a file, and these bounds keep a damaged one out of the arithmetic.
+Ratio = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Tokens = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 
 
 class Policy(msgspec.Struct, frozen=True, rename="camel"):
     """A host's compaction settings for one model. `headroom_tokens` is None on DSH 0.1, which keeps none."""
 
     auto: bool = True
-    threshold_ratio: float = 0.8
-    headroom_tokens: int | None = None
+    threshold_ratio: Ratio = 0.8
+    headroom_tokens: Tokens | None = None
     # How much of the latest history a compaction keeps. A count takes the place of the ratio.
-    retain_ratio: float = 0.16
-    retain_tokens: int | None = None
+    retain_ratio: Ratio = 0.16
+    retain_tokens: Tokens | None = None
 
 
 def assumed_policy(log_format: int) -> Policy:

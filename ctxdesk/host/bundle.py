@@ -6,10 +6,11 @@ and emptying it turns the hook off while the link stays good.
 """
 
 import contextlib
-import json
 import os
 import shutil
 from pathlib import Path
+
+import msgspec
 
 from ctxdesk import __version__
 from ctxdesk.host import hookcopy
@@ -17,6 +18,7 @@ from ctxdesk.host.hookcopy import Hook
 
 PACKAGE = "ctxdesk-hook"
 PATCH = "cordis.patch.yml"
+_BROKEN_PROFILE = (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, msgspec.DecodeError)
 
 
 def folder(home: Path) -> Path:
@@ -59,8 +61,8 @@ def profiles(home: Path) -> dict[str, Path]:
     """The profiles that list the package as a bundle, and where each of them finds it."""
     found = {}
     for profile in _profile_folders(home):
-        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-            if PACKAGE in json.loads((profile / "package.json").read_bytes())["dsh"]["profile"]["bundles"]:
+        with contextlib.suppress(*_BROKEN_PROFILE):
+            if PACKAGE in msgspec.json.decode((profile / "package.json").read_bytes())["dsh"]["profile"]["bundles"]:
                 found[profile.name] = profile / "node_modules" / PACKAGE
     return found
 
@@ -78,7 +80,8 @@ def _write_package(root: Path, patch: list[str]) -> bool:
         "dsh": {"bundle": {"patch": f"./{PATCH}"}},
     }
     changed = hookcopy.write_if_different(root / PATCH, "".join(f"{line}\n" for line in patch).encode())
-    return hookcopy.write_if_different(root / "package.json", f"{json.dumps(manifest, indent=2)}\n".encode()) or changed
+    text = msgspec.json.format(msgspec.json.encode(manifest), indent=2) + b"\n"
+    return hookcopy.write_if_different(root / "package.json", text) or changed
 
 
 def _profile_folders(home: Path) -> list[Path]:
@@ -90,10 +93,10 @@ def _profile_folders(home: Path) -> list[Path]:
 
 def _links_to(profile: Path, root: Path) -> bool:
     places = [profile / "node_modules" / PACKAGE]
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    with contextlib.suppress(*_BROKEN_PROFILE):
         text = (profile / "package.json").read_bytes()
         if PACKAGE.encode() not in text:
             return False  # `pnpm remove` leaves the link itself behind.
         # Even without the link, pnpm needs the folder that the manifest names the next time it runs.
-        places.append(profile / json.loads(text)["dependencies"][PACKAGE].partition(":")[2])
+        places.append(profile / msgspec.json.decode(text)["dependencies"][PACKAGE].partition(":")[2])
     return any(os.path.realpath(place) == os.path.realpath(root) for place in places)

@@ -74,7 +74,7 @@ class Report(Stored, frozen=True, kw_only=True):
 class KnownModel(msgspec.Struct, frozen=True):
     provider: str
     model: str
-    window: Annotated[int, msgspec.Meta(gt=0)] | None
+    window: Annotated[int, msgspec.Meta(gt=0, le=2**53)] | None
 
 
 class ModelPolicy(msgspec.Struct, frozen=True):

@@ -1,10 +1,11 @@
 """A copy of the hook inside a DSH home, and the patch row that loads it."""
 
 import contextlib
-import hashlib
-import json
+import functools
+import os
 import re
 import shutil
+import zlib
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -40,11 +41,19 @@ class Row(msgspec.Struct, frozen=True):
 
 
 def shipped() -> Hook:
-    paths = sorted(SOURCE.iterdir(), key=lambda path: path.name)
+    """Read once, as the tray compares it with what is installed all day."""
+    return _read_hook(SOURCE)
+
+
+@functools.cache
+def _read_hook(source: Path) -> Hook:
+    paths = sorted(source.iterdir(), key=lambda path: path.name)
     files = {path.name: path.read_bytes() for path in paths if path.is_file() and not path.name.startswith(".")}
     if not {ENTRY, MANIFEST} <= files.keys():
-        raise CtxdeskError(tr("The hook is missing from {path}. Reinstall ctxdesk.", path=SOURCE))
-    return Hook(files, hashlib.sha256(msgspec.msgpack.encode(files)).hexdigest()[:12])
+        raise CtxdeskError(tr("The hook is missing from {path}. Reinstall ctxdesk.", path=source))
+    # This only tells one release from another, which is not worth loading OpenSSL in every `ctxdesk status`.
+    packed = msgspec.msgpack.encode(files)
+    return Hook(files, f"{zlib.crc32(packed):08x}{len(packed) % 16**4:04x}")
 
 
 def row_lines(hook: Hook, parent: str, *, in_bundle: bool) -> list[str]:
@@ -53,7 +62,7 @@ def row_lines(hook: Hook, parent: str, *, in_bundle: bool) -> list[str]:
     It names no absolute path, so the home can move. DSH 0.1.x exits when a row fails to load, and `web` on every
     version when the hook is loaded twice, so the row works out for itself whether it is safe, and any doubt is a no.
     """
-    sizes = json.dumps({name: len(data) for name, data in hook.files.items()})
+    sizes = msgspec.json.format(msgspec.json.encode({name: len(data) for name, data in hook.files.items()}), indent=0)
     # Mid-update, 0.2.1 lists a new row only in `parent.data` and 0.1.x only in `entries()`.
     yields_to_bundle = [
         "const rows = [...row.parent.data, ...[...row.loader.entries()].map((entry) => entry.options)];",
@@ -63,7 +72,7 @@ def row_lines(hook: Hook, parent: str, *, in_bundle: bool) -> list[str]:
         "(() => { try {",
         'const row = ctx[Symbol.for("cordis.entry")], fs = process.getBuiltinModule("node:fs");',
         *([] if in_bundle else yields_to_bundle),
-        f"const sizes = {sizes};",
+        f"const sizes = {sizes.decode()};",
         "return Object.keys(sizes).some((file) => fs.statSync(new URL(file, row.options.name)).size !== sizes[file]);",
         "} catch { return true; } })()",
     ]
@@ -92,8 +101,10 @@ def read_row(lines: Sequence[str]) -> Row | None:
 
 def is_whole(row: Row, base: Path) -> bool:
     """The row's own test, for a patch file in `base`."""
+    folder = base / row.folder
     try:
-        return all((base / row.folder / name).stat().st_size == size for name, size in row.sizes.items())
+        # Joining paths with pathlib would cost more than the calls themselves.
+        return all(os.stat(f"{folder}/{name}").st_size == size for name, size in row.sizes.items())  # noqa: PTH116
     except (OSError, ValueError):
         return False
 

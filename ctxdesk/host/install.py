@@ -10,7 +10,7 @@ import shutil
 import stat
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -47,10 +47,6 @@ def patch_path(home: Path) -> Path:
 def hook_status(home: Path) -> HookStatus:
     """Reads a few small files, parses no YAML and never raises."""
     problems: list[str] = []
-    try:
-        hook: Hook | None = hookcopy.shipped()
-    except (OSError, CtxdeskError):
-        hook = None
     by_patch = outdated = False
     try:
         with _explained(home):
@@ -61,7 +57,7 @@ def hook_status(home: Path) -> HookStatus:
         if lines is not None:
             row = hookcopy.read_row(lines)
             by_patch = row is not None and hookcopy.is_whole(row, home)
-            outdated = hook is not None and lines != _row_lines(hook)
+            outdated = _differs(lines, _row_lines)
             if not by_patch:
                 problems.append(tr("The hook's files are missing or damaged, so DSH skips it. Install it again."))
 
@@ -74,7 +70,7 @@ def hook_status(home: Path) -> HookStatus:
         # Without a row of ours, the profile was given the hook's source folder.
         if hookcopy.is_whole(row, package) if row else os.path.isfile(package / hookcopy.ENTRY):  # noqa: PTH113
             loading.append(profile)
-            outdated |= row is not None and hook is not None and lines != bundle.row_lines(hook)
+            outdated |= row is not None and _differs(lines, bundle.row_lines)
         else:
             problems.append(
                 tr(
@@ -183,6 +179,13 @@ def bundle_folder(home: Path) -> Path:
 
 def _row_lines(hook: Hook) -> list[str]:
     return hookcopy.row_lines(hook, _COPIES, in_bundle=False)
+
+
+def _differs(lines: list[str], row_for: Callable[[Hook], list[str]]) -> bool:
+    try:
+        return lines != row_for(hookcopy.shipped())
+    except (OSError, CtxdeskError):
+        return False
 
 
 def _write_bundle(home: Path, hook: Hook) -> bool:

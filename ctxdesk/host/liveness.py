@@ -47,4 +47,7 @@ def _exists(pid: int) -> bool:
         os.kill(pid, 0)
     except OSError as error:
         return isinstance(error, PermissionError)
+    # A host that was killed keeps its pid until its parent asks how it ended.
+    with contextlib.suppress(OSError):
+        return not Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].startswith(b" Z")
     return True

@@ -141,6 +141,9 @@ def _send(home: Path, request: Request) -> str:
 def _take_outcome(home: Path, request_id: str) -> Outcome | None:
     path = exchange_folder(home) / "outcomes" / f"{request_id}.json"
     waiting = exchange_folder(home) / "requests" / path.name
+    # A request waits, is taken and is answered. Looking in that order cannot miss one that moves on meanwhile.
+    stands = exchange.modified(waiting)
+    taken = [file for file in exchange.files(home, "requests", ".taken") if file.name.startswith(f"{request_id}.")]
     if answer := exchange.read(path, Answer):
         # Where the request could not be removed, the outcome is what marks it as answered.
         if not _is_kept(answer) and (exchange.remove(waiting) or not exchange.modified(waiting)):
@@ -148,11 +151,10 @@ def _take_outcome(home: Path, request_id: str) -> Outcome | None:
         return Outcome(answer.ok, explain(answer.code, answer.detail), answer.new_session_id, answer.opened)
     if (request := exchange.read_request(waiting)) and _is_expired(request) and exchange.remove(waiting):
         return Outcome(False, explain("expired"))
-    for taken in exchange.files(home, "requests", ".taken"):
-        orphaned = taken.name.startswith(f"{request_id}.") and _taker(taken) not in running_reports(home)
-        if orphaned and exchange.remove(taken) and not exchange.modified(path):
+    for file in taken:
+        if _taker(file) not in running_reports(home) and exchange.remove(file) and not exchange.modified(path):
             return Outcome(False, explain("interrupted"))
-    return None
+    return None if stands or taken else Outcome(False, explain("gone"))
 
 
 def _taker(path: Path) -> str:

@@ -20,6 +20,8 @@ def explain(code: str, detail: str = "") -> str:
             return tr("DSH did not take the request within a minute. Is it running, with the hook?")
         case "interrupted":
             return tr("DSH stopped before it answered.")
+        case "gone":
+            return tr("The request is gone, and DSH left no answer.")
         case "not-loaded":
             return tr("No running DSH has this session open. Open it in DSH and try again.")
         case "two-writers":

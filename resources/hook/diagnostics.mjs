@@ -50,8 +50,15 @@ export class Diagnostics {
   }
 }
 
-/** @param {unknown} error */
+/**
+ * Never throws, since it runs where nothing else would catch it.
+ * @param {unknown} error
+ */
 export function describe(error) {
-  // The random part of a temporary file's name would make every repeat look new.
-  return (error instanceof Error ? String(error.message) : String(error)).replace(/\.[0-9a-f]{8}\.tmp/g, '.tmp')
+  try {
+    // The random part of a temporary file's name would make every repeat look new.
+    return String(error instanceof Error ? error.message : error).replace(/\.[0-9a-f]{8}\.tmp/g, '.tmp')
+  } catch {
+    return 'an error that has no text'
+  }
 }

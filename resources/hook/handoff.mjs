@@ -42,12 +42,14 @@ export class Handoffs {
    * @param {Requests} requests
    * @param {Reporter} reporter
    * @param {Tabs} tabs
+   * @param {() => string | undefined} windowLack Why this host cannot set windows, if it cannot.
    */
-  constructor(ctx, requests, reporter, tabs) {
+  constructor(ctx, requests, reporter, tabs, windowLack) {
     this.ctx = ctx
     this.requests = requests
     this.reporter = reporter
     this.tabs = tabs
+    this.windowLack = windowLack
   }
 
   /** @param {HandoffRequest} request */
@@ -100,10 +102,12 @@ export class Handoffs {
   async #make(request, sessionId, exists) {
     const { ctx } = this
     const controller = need(ctx, 'sessionController')
+    // A request moves into the log, so this order cannot miss it.
+    const pending = this.requests.windowsFor(request.sessionId).at(-1)
     const source = await controller.inspect(request.sessionId)
     if (source.meta.origin === 'subagent') return 'subagent'
     const { agentPreset, permissions, selection, window: logged } = settingsOf(source)
-    const { window } = this.requests.windowsFor(request.sessionId).at(-1) ?? { window: logged }
+    const { window } = pending ?? { window: logged }
     // What can be refused is checked before there is a session to leave behind.
     const model = selection && selectionOf(await need(ctx, 'llm').resolveCallConfig(selection))
     const permit = this.#permitter(permissions)
@@ -121,7 +125,8 @@ export class Handoffs {
     permit(agent)
     // The public selectModel would also overwrite the user's default model.
     if (model) controller.agents.selectForNextRequest(agent, model)
-    if (window !== null) await runCommand(ctx, agent, `/${COMMAND} ${window}`)
+    // Where the command is another plugin's, it may append events that make the log unloadable.
+    if (window !== null && !this.windowLack()) await runCommand(ctx, agent, `/${COMMAND} ${window}`)
     await controller.rename({ sessionId, title: /[\p{L}\p{N}]/u.test(request.title) ? request.title : 'Handoff' })
     await need(ctx, 'sessions').flush(agent.session)
     return undefined
@@ -129,12 +134,14 @@ export class Handoffs {
 
   /**
    * What gives a session these permissions; undefined if DSH could only give it wider ones.
-   * @param {Permissions} wanted
+   * @param {Permissions} logged
    * @returns {((agent: Agent) => void) | undefined}
    */
-  #permitter(wanted) {
-    if (!wanted.preset && !wanted.sandbox) return () => {}
+  #permitter(logged) {
     const presets = this.ctx.get('permissionPresets')
+    // A log that names no sandbox runs in the shell's, while a new session gets the user's default preset.
+    const wanted = { sandbox: presets && this.ctx.get('shell')?.sandboxMode, ...logged }
+    if (!wanted.preset && !wanted.sandbox) return () => {}
     const name = presets && presetWithin(presets, wanted)
     if (!name) return undefined
     return (agent) => {

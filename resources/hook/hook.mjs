@@ -38,8 +38,9 @@ export class Hook {
     this.ring = new Ring(this.log)
     this.known = new Known(ctx, this.exchange, this.engines, this.reporter.profile)
     this.tabs = new Tabs(() => this.#schedule())
-    this.windows = new Windows(ctx, this.requests, this.reporter, () => this.#lacks().window)
-    this.handoffs = new Handoffs(ctx, this.requests, this.reporter, this.tabs)
+    const windowLack = () => this.#lacks().window
+    this.windows = new Windows(ctx, this.requests, this.reporter, windowLack)
+    this.handoffs = new Handoffs(ctx, this.requests, this.reporter, this.tabs, windowLack)
     const command = commandDefinition((agent) => this.#windowChanged(agent))
     this.command = new Registration(ctx, 'commands', (commands) => commands.register(command))
     this.route = new Registration(ctx, 'connection', (connection) => connection.fetch.register(this.tabs.route))
@@ -49,16 +50,16 @@ export class Hook {
     const { ctx, log } = this
     /** @type {(event: string, listener: (...args: any[]) => unknown) => void} */
     const listen = (event, listener) => void this.#undo.push(ctx.on(event, listener, { prepend: true }))
-    listen('agent/pre-step', async ({ agent }, next) => {
-      await log.guard('step', () => this.beforeStep(agent))
+    listen('agent/pre-step', async (event, next) => {
+      await log.guard('step', () => this.beforeStep(event.agent))
       return next()
     })
-    listen('agent/request', async ({ agent, step }, next) => {
+    listen('agent/request', async (event, next) => {
       const config = await next()
-      await log.guard('request', () => this.beforeRequest(agent, step, config))
+      await log.guard('request', () => this.beforeRequest(event.agent, event.step, config))
       return config
     })
-    listen('agent/created', ({ agent }) => void log.guard('load', () => this.#loaded(agent)))
+    listen('agent/created', (event) => void log.guard('load', () => this.#loaded(event.agent)))
     listen('agent/disposed', () => this.#schedule())
     // While DSH boots, services that are merely late look missing, and taking a command's name first would make
     // another plugin that wants it throw.

@@ -1,5 +1,6 @@
 // The entry point. It exports no `inject` and lets nothing escape, since either can stop DSH.
 
+import { describe } from './diagnostics.mjs'
 import { Hook } from './hook.mjs'
 
 /** @import { Context, Undo } from './types.mjs' */
@@ -45,6 +46,6 @@ function quietly(action) {
   try {
     action()
   } catch (error) {
-    process.stderr.write(`ctxdesk-hook: ${String(error)}\n`)
+    process.stderr.write(`ctxdesk-hook: ${describe(error)}\n`)
   }
 }

@@ -111,7 +111,9 @@ function manifest(file) {
 /** @param {number} pid */
 function exists(pid) {
   try {
-    return pid > 0 && process.kill(pid, 0)
+    // A host that was killed keeps its pid until its parent asks how it ended.
+    const isZombie = () => orNull(() => /\) Z [^)]*$/.test(fs.readFileSync(`/proc/${pid}/stat`, 'latin1')))
+    return pid > 0 && process.kill(pid, 0) && !isZombie()
   } catch (error) {
     return /** @type {NodeJS.ErrnoException} */ (error).code === 'EPERM'
   }

@@ -73,6 +73,7 @@
  * @property {{ readFrom(id: string, seq: number): Promise<{ events: SessionEvent[] }> }} sessionPersistence
  * @property {{ stateOf(session: Session, key: 'agentPreset'): string | null | undefined }} sessionProjections
  * @property {{ flush(session: Session): Promise<unknown> }} sessions
+ * @property {{ sandboxMode?: string }} shell
  * @property {{ list(): { id: string, path: string, sessionIds: string[] }[] }} workspaceRegistry
  */
 

@@ -53,20 +53,27 @@ def compactions(dsh: Dsh, session: str) -> int:
 
 
 def use(tokens: int) -> Reply:
-    """A reply after which DSH measures the session at exactly this size."""
+    """A reply after which DSH measures the session at this size, to which 0.1.2 adds the step's own message."""
     return Reply(prompt_tokens=tokens - 5, output_tokens=5)
 
 
-def assert_compacts_at(dsh: Dsh, session: str, line: int, *, control: str | None = None) -> None:
-    """The session compacts at `line` and not a token before, while `control`, given the same turns, never does."""
+def assert_compacts_at(dsh: Dsh, session: str, line: int, *, control: str | None = None, history: int = 0) -> None:
+    """The session compacts at `line` and not a token before, while `control`, given the same turns, never does.
+
+    `history` must be more than DSH keeps, so that something is left to compact. By default it is 30% of the line.
+    """
     sessions = [session, control] if control else [session]
     for each in sessions:
         dsh.command(each, "/compact")
     before = [compactions(dsh, each) for each in sessions]
-    # Enough history that something is left to compact beside what DSH keeps.
-    for text, reply in [(words(500), Reply()), (words(line * 3 // 10), use(line - 1)), ("One more", use(line))]:
+    for text in (words(500), words(history or line * 3 // 10)):
         for each in sessions:
-            dsh.prompt(each, text, reply)
+            dsh.prompt(each, text)
+    counted_twice = 9 if dsh.version == "0.1.2rc1" else 0
+    for size in (line - 1, line):
+        for each in sessions:
+            dsh.prompt(each, "More", use(size - counted_twice))
+            assert dsh.on(each, "return ctx.get('tokenMeter').measure(session).totalTokens") == size
     assert [compactions(dsh, each) for each in sessions] == before
     for each in sessions:
         dsh.prompt(each, "And another")

@@ -88,14 +88,14 @@ def test_a_window_above_the_models_delays_compaction(tmp_path, version):
         # 0.2 keeps the output and 65,536 tokens free, in the larger of the two windows.
         raised, own = (130_464, 30_464) if version == LATEST else (160_000, 80_000)
         assert_compacts_at(dsh, session, raised)
-        assert_compacts_at(dsh, control, own)
+        assert_compacts_at(dsh, control, own, history=17_000)
         assert ring(dsh, session) == 200_000
         assert reported_line(dsh, session, 200_000, 4_000) == raised
         assert reported_line(dsh, control, None, 4_000) == own
 
         set_window(dsh, session, 90_000)
         assert reported_line(dsh, session, 90_000, 4_000) == min(72_000, own)
-        assert_compacts_at(dsh, session, min(72_000, own))
+        assert_compacts_at(dsh, session, min(72_000, own), history=17_000)
         assert faults(home) == []
 
 
