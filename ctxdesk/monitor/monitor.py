@@ -36,7 +36,7 @@ class Monitor:
         self._orders: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
         self._stopping = False
-        self._launched = time.time()
+        self._launched = (time.time(), time.monotonic())
         self._thresholds, self._auto_open = Thresholds(), True
         self._lookouts: dict[Path, Lookout] = {}
         self._readings = Readings(self._catalogue)
@@ -178,11 +178,16 @@ class Monitor:
         if not self._catalogue.holds(entry):
             return
         # A log that is first seen after launch may be an old one, in a home that was out of reach.
-        grew = entry.log.size != before.size if before else entry.log.written_at >= self._launched - 1
+        grew = entry.log.size != before.size if before else entry.log.written_at >= self._launch_time() - 1
         if grew and not entry.is_subagent():
             self._grown[entry] = None
         elif self._listing:
             self._readings.backlog.append(entry)
+
+    def _launch_time(self) -> float:
+        """By the clock as it is now, if that has been set back."""
+        wall, monotonic = self._launched
+        return min(wall, time.time() - (time.monotonic() - monotonic))
 
     def _refill_backlog(self) -> None:
         entries = reversed(self._catalogue.newest_first()) if self._listing else ()

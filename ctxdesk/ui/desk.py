@@ -36,6 +36,7 @@ class Desk(QObject):
         self._look = (chosen_theme(preferences.settings.theme), language())
         self.menu = menu = Menu(lambda: (feed.view, feed.mode, self._presenter.snapshot if self._presenter else None))
         self.tray = Tray(menu)
+        menu.exported = self.tray.is_status_notifier
         self.notifier = Notifier(self.tray)
         self._preparing = QTimer(self, singleShot=True, interval=_PREPARE_MS)
         self._preparing.timeout.connect(self._settle_in)
@@ -62,7 +63,7 @@ class Desk(QObject):
 
             self._presenter = Presenter(self.feed, self.preferences)
             intents = self._presenter.intents
-            intents.menu.connect(self.menu.popup)
+            intents.menu.connect(self.menu.pop_up)
             intents.quit.connect(self.quit)
             intents.open_session.connect(self.open_card)
             intents.start_demo.connect(lambda: self.answer(Knock(demo=True)))

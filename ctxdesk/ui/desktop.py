@@ -5,6 +5,9 @@ import ctypes
 from PySide6.QtCore import QPoint, QRect, QSize
 from PySide6.QtGui import QGuiApplication
 
+# A panel that hides itself counts as free room, and the icon in it should stay in sight.
+_CLEARANCE = 18
+
 
 def on_wayland() -> bool:
     return QGuiApplication.platformName().startswith("wayland")
@@ -25,6 +28,6 @@ def composites() -> bool:
 def place_by(anchor: QPoint, size: QSize, room: QRect) -> QRect:
     """A rectangle beside `anchor`, towards the middle of `room`, and wholly inside it."""
     size = size.boundedTo(room.size())
-    top = anchor.y() if anchor.y() < room.center().y() else anchor.y() - size.height()
+    top = anchor.y() + _CLEARANCE if anchor.y() < room.center().y() else anchor.y() - _CLEARANCE - size.height()
     left = max(room.left(), min(anchor.x() - size.width() // 2, room.left() + room.width() - size.width()))
     return QRect(QPoint(left, max(room.top(), min(top, room.top() + room.height() - size.height()))), size)

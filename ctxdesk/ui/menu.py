@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QPoint, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
@@ -15,11 +15,6 @@ from ctxdesk.session.snapshot import Snapshot
 from ctxdesk.ui.card.model import Mode
 
 _SIMULATED_PERCENTS = (30, 62, 72, 82, 90, 105)
-
-
-def _entry(snapshot: Snapshot) -> str:
-    # A single `&` would vanish, and mark a shortcut.
-    return f"{phrases.percent_words(snapshot)} · {phrases.title_of(snapshot, 48)}".replace("&", "&&")
 
 
 class Menu(QMenu):
@@ -39,7 +34,22 @@ class Menu(QMenu):
         super().__init__()
         self._state = state
         self._submenus: list[QMenu] = []
+        # Whether a StatusNotifier tray draws the menu, not Qt.
+        self.exported: Callable[[], bool] = lambda: False
+        self._popping_up = False
         self.aboutToShow.connect(self.fill)
+
+    def pop_up(self, at: QPoint) -> None:
+        self._popping_up = True
+        self.popup(at)
+        self._popping_up = False
+
+    def _entry(self, snapshot: Snapshot) -> str:
+        """A single `&` marks a shortcut and vanishes. Over D-Bus `_` does too, and Qt has no escape for `&`."""
+        text = f"{phrases.percent_words(snapshot)} · {phrases.title_of(snapshot, 48)}"
+        if self.exported() and not self._popping_up:
+            return text.replace("_", "__").replace("&", "＆")
+        return text.replace("&", "&&")
 
     def fill(self) -> None:
         view, mode, in_card = self._state()
@@ -51,7 +61,7 @@ class Menu(QMenu):
         _add(self, tr("Open the card"), partial(self.open_card.emit, ""))
         self.addSeparator()
         for snapshot in view.recent:
-            _add(self, _entry(snapshot), partial(self.open_card.emit, snapshot.key))
+            _add(self, self._entry(snapshot), partial(self.open_card.emit, snapshot.key))
         self.addSeparator()
 
         pins = self._submenu(tr("Pin a session"))
@@ -60,7 +70,7 @@ class Menu(QMenu):
             s.key: s for s in (in_card, view.active, *view.recent) if s and s.home and not (s.subagent or s.archived)
         }
         for snapshot in known.values():
-            _add(pins, _entry(snapshot), partial(self.pin.emit, snapshot), checked=snapshot.key == view.pinned_key)
+            _add(pins, self._entry(snapshot), partial(self.pin.emit, snapshot), checked=snapshot.key == view.pinned_key)
 
         if view.snoozed(time.time()):
             until = time.strftime("%H:%M", time.localtime(view.snooze[1]))

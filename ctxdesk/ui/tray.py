@@ -1,5 +1,6 @@
 """The icon in the tray, its tooltip and its pulse."""
 
+import sys
 import time
 
 import msgspec
@@ -68,6 +69,9 @@ class Tray(QObject):
             self._looking.start()
         self.availability_changed.emit()
 
+    def is_status_notifier(self) -> bool:
+        return sys.platform == "linux" and self.available and not self.icon.geometry().isValid()
+
     def anchor(self) -> QPoint:
         """Where the icon is. A StatusNotifier tray does not say, but the pointer is on it after a click."""
         geometry = self.icon.geometry()
@@ -106,6 +110,9 @@ class Tray(QObject):
         if face != self.face:
             self.face = face
             self.icon.setIcon(ring_icon(face))
+            if not self.available:
+                # The window's entry in the task bar stands in for the tray.
+                QGuiApplication.setWindowIcon(self.icon.icon())
         # Qt takes a tooltip for HTML if its first line has a tag, so the user's text comes second.
         lines = [phrases.usage_words(snapshot), phrases.title_of(snapshot, 70)] if snapshot else [tr("No DSH session")]
         tip = "\n".join(filter(None, [*lines, self._note]))

@@ -17,6 +17,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +29,7 @@ from ctxdesk.ui.theme import ICON_GREY, ICON_LEVELS
 from tests.desktop.reader import Box, Control, ScreenReader
 from tests.host.dsh import until
 
-PATIENCE = 60
+PATIENCE = 40
 _COLOURS = {bytes.fromhex(value[1:]): name for name, value in {**ICON_LEVELS, "grey": ICON_GREY}.items()}
 _BUS_CONFIG = """<busconfig><type>session</type><listen>unix:tmpdir=/tmp</listen><policy context="default">
 <allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/><allow own="*"/></policy></busconfig>"""
@@ -150,7 +151,7 @@ class Desktop:
         self.run("xdotool", "mousemove", 5, 400)
 
     def start_tray(self) -> None:
-        self.tray = self.spawn("trayer", "--edge", "bottom", "--align", "right", "--height", "32", "--width", "100")
+        self.tray = self.spawn("trayer", "--align", "right", "--height", "32", "--SetPartialStrut", "true")
         until(lambda: self.windows("^panel$"), PATIENCE)
 
     def start_daemon(self) -> None:
@@ -211,9 +212,23 @@ class Desktop:
     def press(self, *keys: str) -> None:
         self.run("xdotool", "key", *keys)
 
+    def click_icon(self, button: int = 1) -> None:
+        # Any sooner after another click, and it would be the second half of a double click.
+        time.sleep(0.5)
+        self.click(until(self.icon, PATIENCE)[1], button)
+
+    def in_menu(self, *keys: str) -> None:
+        """Work a menu by keys, since Qt leaves menus out of the accessibility tree."""
+
+        def showing():
+            windows = self.run("xdotool", "search", "--onlyvisible", "--class", ".").split()
+            return any("POPUP_MENU" in self.run("xprop", "-id", window, "_NET_WM_WINDOW_TYPE") for window in windows)
+
+        until(showing, PATIENCE)
+        self.press(*keys)
+
     def open_card(self) -> Box:
-        """Click the icon."""
-        self.click(until(self.icon, PATIENCE)[1])
+        self.click_icon()
         until(lambda: self.focus() == "ctxdesk", PATIENCE)
         return self.card()
 
@@ -225,6 +240,18 @@ class Desktop:
             return first == second and first
 
         return until(settled, PATIENCE)
+
+    def await_notifications(self, count: int) -> list[Notification]:
+        until(lambda: len(self.notifications) >= count, PATIENCE)
+        return self.notifications
+
+    def await_closed_card(self) -> None:
+        until(lambda: self.card() is None, PATIENCE)
+
+    def editor(self) -> None:
+        """Give the keyboard to another program, as if the user were typing in it."""
+        self.spawn("xev", "-name", "editor", "-geometry", "300x200+20+300")
+        until(lambda: self.focus() == "editor", PATIENCE)
 
     def screenshot(self, path: Path) -> None:
         self.run("import", "-silent", "-window", "root", path)

@@ -36,7 +36,7 @@ class ScreenReader:
         self._bus = bus
 
     def controls(self) -> list[Control]:
-        """Every visible control of every registered application, in reading order."""
+        """Every visible control of ctxdesk, in reading order."""
         found = []
         try:
             for application in self._children(("org.a11y.atspi.Registry", _ROOT)):

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton
 
 from ctxdesk.advice.window import with_window
 from ctxdesk.demo import Demo
@@ -22,6 +23,7 @@ from ctxdesk.ui.card.model import CardModel, Intents, Work
 from ctxdesk.ui.preferences import Preferences
 from ctxdesk.ui.settings_dialog import SettingsDialog
 from ctxdesk.ui.welcome import Welcome
+from ctxdesk.ui.widgets import Label
 from tests.logs import catalogue_of
 
 HOME = Path("/home/you/.dsh")
@@ -42,7 +44,7 @@ def demo_model(turns=4) -> tuple[CardModel, str]:
         entry = catalogue.find("demo")
         list(catalogue.reading(entry, with_history=True))
         snapshot = catalogue.snapshot(entry)
-        home = replace(catalogue.homes[demo.home], path=HOME, hook=HookStatus(connected=True))
+        home = replace(catalogue.homes[demo.home], path=HOME, checked_hook=HookStatus(connected=True))
         markdown = compose(snapshot).markdown.replace(snapshot.cwd, PROJECT)
         shown = replace(snapshot, cwd=PROJECT, model="deepseek-v4-pro")
         return CardModel(snapshot=shown, home=home, homes=(HOME,), history=entry.history.copy()), markdown
@@ -68,6 +70,18 @@ def listing(snapshot, unread=0) -> Listing:
         rows.append(Row("f", "session-5dee2f6f", now - 4e5, problem=Problem("log", "Corrupt")))
         rows += [Row(f"u{n}", f"session-{n:08x}", now - 5e5 - n) for n in range(unread)]
     return Listing(tuple(rows), unread)
+
+
+def texts(view) -> list[str]:
+    """What a view's visible labels and buttons say."""
+    widgets = [*view.findChildren(Label), *view.findChildren(QAbstractButton)]
+    return [getattr(widget, "full_text", widget.text()) for widget in widgets if widget.isVisible()]
+
+
+def settle() -> None:
+    """Let layouts and the window system finish, however slow the machine is."""
+    for _ in range(5):
+        QTest.qWait(2)
 
 
 def open_card(theme, model, *, trayless=False) -> Card:
@@ -124,9 +138,9 @@ def scenes(theme):
     yield "window-invalid", unfolded("-3")
     yield "window-waiting", unfolded(pending=True, pending_window=512_000)
     yield "window-failed", card(window_failure=tr("A subagent always uses its model's window."))
-    yield "window-no-hook", unfolded(override=128_000, home=replace(model.home, hook=HookStatus()))
+    yield "window-no-hook", unfolded(override=128_000, home=replace(model.home, checked_hook=HookStatus()))
     narrow = unfolded(snapshot=applied, trayless=True)
-    QTest.qWait(30)
+    settle()
     narrow.resize(340, 520)
     yield "narrow", narrow
 

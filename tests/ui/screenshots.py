@@ -4,50 +4,34 @@ python -m tests.ui.screenshots [--all DIR] [--scale 2]
 """
 
 import argparse
-import json
 import os
 import tempfile
 from pathlib import Path
+
+from tests.ui.offscreen import environment
 
 IMAGES = Path(__file__).resolve().parents[2] / "docs" / "images"
 IN_DOCS = {"card", "window", "handoff-preview", "history", "contents", "sessions", "settings"}
 
 
-def use_offscreen(scratch: Path, scale: int) -> None:
-    screen = {
-        "name": "one",
-        "x": 0,
-        "y": 0,
-        "width": 1600 * scale,
-        "height": 1100 * scale,
-        "logicalDpi": 96,
-        "logicalBaseDpi": 96,
-    }
-    (scratch / "screen.json").write_text(json.dumps({"screens": [screen]}))
-    os.environ["QT_QPA_PLATFORM"] = f"offscreen:configfile={scratch / 'screen.json'}"
-    os.environ["QT_SCALE_FACTOR"] = str(scale)
-    os.environ["CTXDESK_DIR"] = os.environ["XDG_CONFIG_HOME"] = str(scratch)
-
-
 def draw(folder: Path, everything: bool) -> None:
     from PySide6.QtGui import QFont
-    from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
     from ctxdesk.i18n import set_language
     from ctxdesk.ui.theme import DARK, LIGHT
-    from tests.ui.scenes import scenes
+    from tests.ui.scenes import scenes, settle
 
+    os.environ["QT_LOGGING_RULES"] = "default.warning=false"
     app = QApplication([])
-    if not everything:
-        # Nearer to the system fonts of Windows and macOS than a bare Linux's default.
-        app.setFont(QFont(["Inter", "Noto Sans CJK SC"], 9))
+    # Nearer to the system fonts of Windows and macOS than a bare Linux's default.
+    app.setFont(QFont(["Inter", "Noto Sans CJK SC"], 9))
     folder.mkdir(parents=True, exist_ok=True)
     looks = [(language, name) for language in ("en", "zh") for name in ("light", "dark")]
     for language, look in looks if everything else looks[:1]:
         set_language(language)
         for name, widget in scenes(DARK if look == "dark" else LIGHT):
-            QTest.qWait(60)
+            settle()
             if everything or name in IN_DOCS:
                 widget.grab().save(str(folder / (f"{language}-{look}-{name}.png" if everything else f"{name}.png")))
             widget.close()
@@ -59,7 +43,8 @@ def main() -> None:
     parser.add_argument("--scale", type=int, default=2)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        use_offscreen(Path(scratch), args.scale)
+        os.environ |= environment(Path(scratch), args.scale)
+        os.environ["CTXDESK_DIR"] = os.environ["XDG_CONFIG_HOME"] = scratch
         draw(args.all or IMAGES, everything=args.all is not None)
 
 

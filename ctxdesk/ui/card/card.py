@@ -10,6 +10,7 @@ from PySide6.QtGui import (
     QCursor,
     QGuiApplication,
     QKeyEvent,
+    QMouseEvent,
     QPainter,
     QPainterPath,
     QPaintEvent,
@@ -30,7 +31,7 @@ from ctxdesk.ui.theme import Theme
 from ctxdesk.ui.widgets import column
 
 UNASKED_MS = 15_000
-_EDGE_GAP = 8
+_EDGE_GAP, _TITLE_BAR = 8, 48
 
 
 class Card(QWidget):
@@ -46,7 +47,7 @@ class Card(QWidget):
         self._fitted, self._was_adjusting = QSize(), False
         # The window system answers late, so a resize is the user's only if it matches none of the latest requests.
         self._sizes_asked: deque[QSize] = deque(maxlen=8)
-        self._resized_by_user = False
+        self._resized_by_user = self._had_focus = False
         self.left_at = 0.0
         self.veil: Veil | None = None
         if not trayless:
@@ -119,15 +120,37 @@ class Card(QWidget):
         if self.content.adjusting and width == self._fitted.width() and self._was_adjusting:
             # Warnings come and go under a drag, and the slider should stay under the pointer.
             size = size.expandedTo(self._fitted)
-        if not self.trayless:
-            self.setGeometry(place_by(self._anchor, size, room))
+        place = place_by(self._anchor, size, room - QMargins(0, _TITLE_BAR if self.trayless else 0, 0, 0))
+        self._allow_scrolling(place.height() < size.height())
+        if self.trayless:
+            self._sizes_asked.append(place.size())
+            self.resize(place.size())
         else:
-            # The window manager adds a title bar.
-            size = size.boundedTo(room.size() - QSize(0, 48))
-            self._sizes_asked.append(size)
-            self.resize(size)
+            self._place(place)
         self._fitted, self._was_adjusting = size, self.content.adjusting
         self._fitting.stop()
+
+    def _allow_scrolling(self, allowed: bool) -> None:
+        """Left to itself, a bar that shows for a moment narrows the text until it is needed."""
+        policy = Qt.ScrollBarPolicy
+        self.scroller.setVerticalScrollBarPolicy(policy.ScrollBarAsNeeded if allowed else policy.ScrollBarAlwaysOff)
+
+    def _place(self, place: QRect) -> None:
+        if not on_wayland():
+            self.setGeometry(place)
+            return
+        # A compositor keeps a window on screen only as it appears, and tiles one whose size is not fixed.
+        again = self.isVisible() and place.width() > self.width()
+        if again:
+            self._had_focus = False
+            self.hide()
+        self.setFixedSize(place.size())
+        if again:
+            self.show()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if on_wayland() and event.button() == Qt.MouseButton.LeftButton:
+            self.windowHandle().startSystemMove()
 
     def _surface(self) -> QRect:
         return self.rect() - QMargins(*[self._margin] * 4)
@@ -136,6 +159,7 @@ class Card(QWidget):
         if self.trayless:
             if self.isVisible() and event.size() not in self._sizes_asked:
                 self._resized_by_user = True
+                self._allow_scrolling(True)
                 self.content.height_at(self.width() - 2)
         elif not self.translucent:
             shape = QPainterPath()
@@ -178,8 +202,9 @@ class Card(QWidget):
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange:
             if self.isActiveWindow():
+                self._had_focus = True
                 self.countdown.stop()
-            elif not self.trayless and not self.countdown.isActive():
+            elif not self.trayless and self._had_focus:
                 self._blur_check.start()
         super().changeEvent(event)
 
@@ -199,7 +224,7 @@ class Card(QWidget):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.countdown.stop()
         self._blur_check.stop()
-        self._resized_by_user = False
+        self._resized_by_user = self._had_focus = False
         if self.veil:
             self.veil.close()
             self.veil = None

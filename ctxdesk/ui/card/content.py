@@ -106,11 +106,11 @@ class Content(QWidget):
             self.window_control.set_narrow(narrow)
             self.handoff.set_narrow(narrow)
             self._render()
-        self.head.arrange(width - 2 * PADDING)
+        self.head.set_wide(self.wide and not narrow)
         # A layout hears of changes within it later, and not at all while its window is hidden.
         for layout in reversed(self.findChildren(QLayout)):
             layout.activate()
-        return self.heightForWidth(width)
+        return self.heightForWidth(width) if self.hasHeightForWidth() else self.sizeHint().height()
 
     def present(self, model: CardModel) -> None:
         before, self._model = self._model.snapshot, model

@@ -18,7 +18,7 @@ class Fact(QWidget):
         super().__init__()
         self._name = name
         self.value = Paragraph()
-        self.value.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.value.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(row(Label("muted", name), self.value))
 
     def say(self, value: str) -> None:
@@ -56,7 +56,7 @@ def guidance() -> QWidget:
     switch = _list(
         tr("Switch when"),
         tr("the task is closed and the topic changes"),
-        tr("it was mostly exploration, and the conclusions are written down"),
+        tr("it was mostly exploration, with conclusions written down"),
         tr("the same problem keeps being reworked"),
     )
     return boxed(column(stay, switch))

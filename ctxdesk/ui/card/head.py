@@ -11,7 +11,7 @@ from ctxdesk.advice.levels import Level, level_of, status_word
 from ctxdesk.advice.recommendation import choice_words, recommend
 from ctxdesk.i18n import tr
 from ctxdesk.session.snapshot import Snapshot
-from ctxdesk.ui.theme import GAP, Theme, faded
+from ctxdesk.ui.theme import Theme, faded
 from ctxdesk.ui.widgets import STRETCH, Label, Paragraph, boxed, column, row
 
 
@@ -90,10 +90,8 @@ class Head(QWidget):
         figure = column(row(self.health, caption, STRETCH, beside, gap=6), self.bar, under, gap=2)
         self.setLayout(column(figure, self.advice, gap=12))
 
-    def arrange(self, width: int) -> None:
-        """The two notes under the bar share a line where they fit."""
-        fits = self.line.sizeHint().width() + GAP + self.forecast.sizeHint().width() <= width
-        self._under.setDirection(QBoxLayout.Direction.LeftToRight if fits else QBoxLayout.Direction.TopToBottom)
+    def set_wide(self, wide: bool) -> None:
+        self._under.setDirection(QBoxLayout.Direction.LeftToRight if wide else QBoxLayout.Direction.TopToBottom)
 
     def present(self, snapshot: Snapshot, *, previewing: bool) -> None:
         percent = snapshot.percent

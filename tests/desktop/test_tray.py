@@ -1,0 +1,196 @@
+"""The tray, the card and notifications on a real X server."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.desktop.desktop import PATIENCE, Desktop
+from tests.host.dsh import until
+from tests.logs import session, turn
+
+
+def started(desktop, home, **options):
+    log = session(home, used=100_000, **options)
+    desktop.launch()
+    desktop.await_colour("green")
+    return log
+
+
+def test_the_card_closes_by_esc_its_button_a_click_outside_and_the_icon(desktop, home):
+    started(desktop, home)
+    for close in (
+        lambda: desktop.press("Escape"),
+        lambda: desktop.click(desktop.find("Close")),
+        lambda: desktop.click((200, 500)),
+        desktop.click_icon,
+        lambda: desktop.press("Tab", "Tab", "Return"),
+    ):
+        card = desktop.open_card()
+        assert (card.x + card.width <= 1280, card.y + card.height <= 900 - 32) == (True, True)
+        assert desktop.windows("ctxdesk veil")
+        close()
+        desktop.await_closed_card()
+        until(lambda: not desktop.windows("ctxdesk veil"), PATIENCE)
+
+
+def test_at_80_percent_the_card_opens_once_without_the_keyboard_or_a_veil_and_closes_again(desktop, home):
+    log = started(desktop, home)
+    desktop.editor()
+    turn(log, 810_000)
+    until(desktop.card, PATIENCE)
+    desktop.find("81%")
+    assert (desktop.focus(), desktop.windows("ctxdesk veil")) == ("editor", [])
+    desktop.await_closed_card()
+    turn(log, 860_000)
+    desktop.await_notifications(2)
+    desktop.await_colour("critical")
+    assert desktop.card() is None
+
+
+def test_a_click_on_a_notification_opens_that_sessions_card(desktop, home):
+    background = session(home, "other", used=10_000, title="In the background")
+    started(desktop, home, title="In front")
+    background.reply("", 720_000)
+    background.flush()
+    assert desktop.await_notifications(1)[0].title == "72% · In the background"
+    desktop.click(desktop.box(until(lambda: desktop.windows("Dunst"), PATIENCE)[0]))
+    assert desktop.find("In the background")
+    assert desktop.icon()[0] == "green"
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_no_alert_repeats_after_a_restart(desktop, home, ending):
+    log = started(desktop, home)
+    turn(log, 710_000)
+    desktop.await_notifications(1)
+    desktop.app.send_signal(ending)
+    assert desktop.app.wait(PATIENCE) == (0 if ending == signal.SIGTERM else -9)
+    until(lambda: desktop.icon() is None, PATIENCE)
+    desktop.launch()
+    desktop.await_colour("orange")
+    turn(log, 730_000)
+    desktop.open_card()
+    desktop.find("73%")
+    turn(log, 860_000)
+    assert [note.title[:3] for note in desktop.await_notifications(2)] == ["71%", "86%"]
+
+
+def test_a_second_launch_opens_the_first_ones_card(desktop, home):
+    started(desktop, home)
+    first = desktop.app
+    assert desktop.launch().wait(PATIENCE) == 0
+    assert desktop.find("A session")
+    assert first.poll() is None
+
+
+def test_with_no_tray_it_is_a_window_and_the_icon_comes_when_the_tray_does(tmp_path, home):
+    log = session(home, used=100_000)
+    with Desktop(tmp_path, tray=False) as desktop:
+        desktop.launch()
+        assert desktop.find("No tray found")
+        (window,) = desktop.windows("^ctxdesk$")
+        assert "0, 0, 0, 0" not in desktop.run("xprop", "-id", window, "_NET_FRAME_EXTENTS")
+        turn(log, 720_000)
+        assert desktop.find("72%")
+        desktop.await_notifications(1)
+        desktop.click(desktop.find("Close"))
+        desktop.start_tray()
+        desktop.await_colour("orange")
+        desktop.open_card()
+        assert desktop.windows("ctxdesk veil")
+
+
+def test_the_tray_and_the_daemon_may_restart(desktop, home):
+    log = started(desktop, home)
+    turn(log, 710_000)
+    desktop.await_notifications(1)
+    desktop.end(desktop.tray)
+    desktop.end(desktop.daemon)
+    turn(log, 810_000)
+    # With no tray left, the card that opens by itself is a window.
+    desktop.click(desktop.find("Close"))
+    desktop.start_tray()
+    desktop.start_daemon()
+    desktop.await_colour("red")
+    assert [note.title[:3] for note in desktop.await_notifications(2)] == ["71%", "81%"]
+    desktop.open_card()
+    assert desktop.find("81%")
+
+
+def test_a_small_screen_holds_the_whole_card_and_the_keyboard_scrolls_it(tmp_path, home):
+    session(home, used=100_000, title="A very long title. " * 11)
+    with Desktop(tmp_path, size="360x420") as desktop:
+        desktop.launch()
+        desktop.await_colour("green")
+        card = desktop.open_card()
+        assert min(card.x, card.y, 360 - card.x - card.width, 420 - 32 - card.y - card.height) >= 0
+        desktop.press("shift+Tab")
+        last = desktop.find("Compact now").box
+        assert card.y <= last.y <= card.y + card.height - last.height
+        assert last.x + last.width <= card.x + card.width
+        assert desktop.find("ctx 1.0M")
+
+
+def test_a_first_run_greets_once_and_connects_dsh(desktop, home):
+    session(home, used=100_000)
+    desktop.launch(greeted=False)
+    assert str(home) in desktop.find("Found DSH").name
+    desktop.click(desktop.find("Connect DSH"))
+    desktop.find("DSH is connected")
+    assert "ctxdesk" in (home / "cordis.patch.yml").read_text()
+    desktop.click(desktop.find("Start at login"))
+    until((desktop.folder / ".config/autostart/ctxdesk.desktop").exists, PATIENCE)
+    desktop.press("Escape")
+    until(lambda: not desktop.windows("Welcome"), PATIENCE)
+    desktop.end(desktop.app)
+
+    desktop.launch(greeted=False)
+    desktop.await_colour("green")
+    desktop.open_card()
+    desktop.click(desktop.find("Details"))
+    desktop.find("Context used by each request")
+    assert not desktop.windows("Welcome")
+
+
+def test_a_simulation_is_marked_notifies_and_ends_from_the_menu(desktop, home):
+    desktop.launch("--simulate", "0.82")
+    desktop.await_colour("red")
+    assert desktop.await_notifications(1)[0].title.startswith("Simulation: 82%")
+    assert desktop.find("these figures are made up")
+    desktop.press("Escape")
+    desktop.await_closed_card()
+    desktop.click_icon(button=3)
+    # From below: Quit, Settings, End the simulation.
+    desktop.in_menu("Up", "Up", "Up", "Return")
+    desktop.await_colour("grey")
+    assert not home.exists()
+
+
+def test_with_no_sessions_it_says_where_it_looked_and_plays_the_demo(desktop, home):
+    desktop.launch()
+    desktop.await_colour("grey")
+    desktop.open_card()
+    assert str(home) in desktop.find("ctxdesk looked in").name
+    desktop.click(desktop.find("Play the demo"))
+    assert desktop.find("Offline mode for the tide tables")
+    assert "Offline mode" in desktop.await_notifications(1)[0].title
+
+
+@pytest.mark.parametrize(
+    ("environment", "advice"),
+    [({}, "There is no display"), ({"DISPLAY": "/no/such/display:0"}, "Check DISPLAY")],
+)
+def test_a_missing_display_gets_advice_not_an_abort(tmp_path, environment, advice):
+    environment = environment | {"CTXDESK_DIR": str(tmp_path), "LANG": "C.UTF-8"}
+    done = subprocess.run([sys.executable, "-m", "ctxdesk"], env=environment, capture_output=True, text=True)
+    assert (done.returncode, advice in done.stderr) == (1, True), done.stderr
+
+
+@pytest.mark.parametrize("library", ["libEGL.so.1", "libxcb-cursor.so.0"])
+def test_a_missing_qt_library_gets_advice_not_an_abort(desktop, tmp_path, library):
+    # The loader takes the first file of that name, and cannot use an empty one.
+    (tmp_path / library).touch()
+    assert desktop.launch(env={"LD_LIBRARY_PATH": str(tmp_path)}).wait(PATIENCE) == 1
+    assert "apt install" in desktop.complaints

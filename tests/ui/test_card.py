@@ -1,0 +1,115 @@
+"""The card paints a value and emits intents."""
+
+import pytest
+from msgspec.structs import replace
+from PySide6.QtCore import QPoint, QRect, QSize, Qt
+from PySide6.QtGui import QColor, QCursor
+from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
+
+from ctxdesk.i18n import set_language
+from ctxdesk.simulation import simulated
+from ctxdesk.ui.card.model import CardModel
+from ctxdesk.ui.desktop import place_by
+from ctxdesk.ui.theme import DARK, LIGHT
+from tests.ui.scenes import open_card, scenes, settle, texts
+
+
+@pytest.mark.parametrize("theme", [LIGHT, DARK], ids=["light", "dark"])
+@pytest.mark.parametrize(
+    ("percent", "level", "word", "choice"),
+    [
+        (30, "green", "ample", "Continue here"),
+        (59, "green", "ample", "Continue here"),
+        (60, "amber", "tight", "Continue here"),
+        (69, "amber", "tight", "Continue here"),
+        (70, "orange", "high", "Continue here"),
+        (79, "orange", "high", "Continue here"),
+        (80, "red", "high", "Stay or switch"),
+        (84, "red", "high", "Stay or switch"),
+        (85, "critical", "critical", "Start a new session"),
+        (96, "critical", "critical", "Start a new session"),
+    ],
+)
+def test_ten_levels(theme, percent, level, word, choice):
+    card = open_card(theme, CardModel(replace(simulated(percent / 100), open_todos=("Test it",))))
+    assert {str(100 - percent), word, f"{percent}0K / 1.0M · {percent}%", choice} <= set(texts(card))
+    bar = card.content.head.bar.grab().toImage()
+    filled = [x for x in range(bar.width()) if bar.pixelColor(x, 8) == theme.fill(level)]
+    assert max(filled) / bar.width() == pytest.approx(percent / 100, abs=0.02)
+    assert bar.pixelColor(round(bar.width() * 0.8), 8) == QColor(theme.text)
+    assert card.content.handoff.primary.property("strong") == (percent >= 85)
+
+
+@pytest.mark.parametrize(
+    ("changes", "shown", "absent"),
+    [
+        ({"estimated": True}, ["≈500K / 1.0M · ≈50%", "≈ The provider reported no usage"], []),
+        ({"used": 1_200_000}, ["1.2M / 1.0M · >100%"], []),
+        ({"used": None}, ["— / 1.0M · —", "no data"], []),
+        ({"cache_hit": None}, ["Tokens"], ["Cache hit"]),
+        ({"line": None}, ["Compaction line unknown"], ["until DSH compacts"]),
+        ({}, ["Compacts at 800K (assumed)", "until DSH compacts", "Stay when", "Switch when"], ["≈", "mid-turn"]),
+        ({"mid_turn": True}, ["DSH is mid-turn"], []),
+        ({"subagent": True}, [], ["Window"]),
+    ],
+)
+def test_what_is_unknown_or_estimated_says_so(changes, shown, absent):
+    card = open_card(LIGHT, CardModel(replace(simulated(0.5), **changes)))
+    text = "\n".join(texts(card))
+    assert [part for part in shown + absent if part in text] == shown
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_scene_fits_is_named_and_takes_no_text_for_markup(language):
+    set_language(language)
+    for name, view in scenes(LIGHT):
+        settle()
+        assert view.screen().availableGeometry().contains(view.geometry()), name
+        if name != "narrow" and (scroller := getattr(view, "scroller", None)):
+            assert (scroller.horizontalScrollBar().maximum(), scroller.verticalScrollBar().maximum()) == (0, 0), name
+        for widget in filter(QWidget.isVisible, view.findChildren(QWidget)):
+            if isinstance(widget, QLabel) and widget.text():
+                assert widget.textFormat() == Qt.TextFormat.PlainText, (name, widget.text())
+                room = widget.heightForWidth(widget.width()) if widget.wordWrap() else widget.sizeHint().height()
+                assert room <= widget.height(), (name, widget.text())
+            if widget.focusPolicy() & Qt.FocusPolicy.TabFocus.value and not widget.focusProxy():
+                assert widget.accessibleName() or widget.text(), (name, widget)
+        view.close()
+
+
+def test_tab_reaches_every_control_from_top_to_bottom(qtbot, until):
+    card = open_card(LIGHT, CardModel(simulated(0.5)))
+    until(card.isActiveWindow)
+    for unfold in (card.content.capsule, card.content.details_switch, None):
+        settle()
+        buttons = [each for each in card.findChildren(QAbstractButton) if each.isVisible() and each.isEnabled()]
+        card.setFocus()
+        visited = []
+        while qtbot.keyClick(card.focusWidget(), Qt.Key.Key_Tab) or card.focusWidget() not in visited:
+            visited.append(card.focusWidget())
+        assert set(buttons) <= set(visited)
+        tops = [each.mapTo(card, each.rect().center()).y() // 10 for each in visited]
+        assert tops == sorted(tops)
+        if unfold:
+            unfold.click()
+
+
+def test_a_card_that_opened_by_itself_closes_unless_hovered():
+    card = open_card(LIGHT, CardModel(simulated(0.8)))
+    card.close()
+    card.open_by(QPoint(700, 10), asked=False, veil=True)
+    assert (card.veil, card.countdown.isActive(), card.countdown.interval()) == (None, True, 15_000)
+    QCursor.setPos(card.geometry().center())
+    card.countdown.timeout.emit()
+    assert card.isVisible()
+    QCursor.setPos(0, 0)
+    card.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
+    card.countdown.timeout.emit()
+    assert not card.isVisible()
+
+
+@pytest.mark.parametrize("anchor", [(-1900, 5), (-10, 5), (-10, 1075), (-1915, 500), (4000, -300)])
+@pytest.mark.parametrize("size", [(400, 700), (3000, 3000)])
+def test_it_is_always_wholly_on_screen(anchor, size):
+    room = QRect(-1920, 24, 1920, 1010)
+    assert room.contains(place_by(QPoint(*anchor), QSize(*size), room))

@@ -1,0 +1,124 @@
+"""The whole application in one process, on made-up logs."""
+
+import shutil
+
+from PySide6.QtGui import QGuiApplication
+
+from ctxdesk.host.state import read_state
+from tests.logs import session, turn, write_log
+from tests.ui.scenes import texts
+
+
+def trigger(desk, *path):
+    menu = desk.menu
+    menu.fill()
+    for name in path:
+        (action,) = (action for action in menu.actions() if name in action.text())
+        menu = action.menu()
+    action.trigger()
+
+
+def test_the_card_updates_live_but_stays_on_its_session(start, until, home):
+    first = session(home, "first", used=100_000, title="First")
+    desk = start()
+    content = desk.presenter.card.content
+    session(home, "second", used=820_000, title="Second")
+    until(lambda: desk.tray.face.percent == 82 and desk.alerts)
+    first.reply("", 200_000)
+    first.flush()
+    until(lambda: "200K / 1.0M · 20%" in texts(content))
+    content.capsule.click()
+    content.window_control.presets[512_000].click()
+    content.window_control.apply.click()
+    until(lambda: "Waiting for DSH to apply 512K." in texts(content))
+    assert [read_state(home).pending_window(name) is not None for name in ("first", "second")] == [True, False]
+
+    shutil.rmtree(first.path.parent)
+    until(lambda: "This session's log is gone or cannot be read." in texts(content))
+
+
+def test_a_bad_log_is_named_beside_the_good_one(start, until, home):
+    session(home, used=100_000)
+    path = write_log(home, "session.v99.jsonl.zstd", b"")
+    card = start().presenter.card
+    until(lambda: str(path) in card.content.problems.full_text)
+    assert "100K / 1.0M · 10%" in texts(card)
+
+
+def test_the_menu_lists_pins_and_snoozes(start, until, home):
+    session(home, "old", used=300_000, title="R&D")
+    new = session(home, "new", used=100_000, title="New")
+    desk = start()
+    until(lambda: len(desk.feed.view.recent) == 2)
+    desk.menu.fill()
+    assert {"30% · R&&D", "10% · New"} <= {action.text() for action in desk.menu.actions()}
+    trigger(desk, "Pin", "R&&D")
+    until(lambda: desk.tray.face.percent == 30)
+    trigger(desk, "Snooze", "30 minutes")
+    until(lambda: desk.feed.view.snooze[1])
+    desk.presenter.close()
+    turn(new, 810_000)
+    until(lambda: 81 in [each.percent for each in desk.feed.view.recent])
+    trigger(desk, "Pin", "Follow")
+    until(lambda: desk.tray.face.percent == 81)
+    assert (desk.alerts, desk.presenter.is_open) == ([], False)
+
+    trigger(desk, "Resume alerts")
+    until(lambda: not desk.feed.view.snoozed(desk.feed.view.snooze[0] + 1))
+    turn(new, 820_000)
+    until(lambda: desk.presenter.is_open)
+    assert [alert.kind for alert in desk.alerts] == ["second"]
+
+
+def test_a_simulation_stays_in_memory_and_real_alerts_go_on(start, until, home, tmp_path):
+    log = session(home, used=100_000)
+    desk = start()
+    files = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    trigger(desk, "Simulate", "90%")
+    assert (desk.tray.face.percent, [alert.simulated for alert in desk.alerts]) == (90, [True])
+    assert not desk.presenter.card.content.handoff.primary.isEnabled()
+    assert files == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    turn(log, 720_000)
+    until(lambda: len(desk.alerts) == 2)
+    trigger(desk, "End the simulation")
+    until(lambda: desk.tray.face.percent == 72 and "A session" in texts(desk.presenter.card))
+
+
+def test_one_click_writes_the_handoff_and_says_what_is_left_to_do(start, until, home, tmp_path):
+    session(home, used=100_000, cwd=tmp_path)
+    panel = start().presenter.card.content.handoff
+    panel.primary.click()
+    panel.primary.click()
+    until(lambda: panel.primary.text() == "Open a new session in DSH")
+    (path,) = (tmp_path / "docs/handoff").iterdir()
+    assert str(path) in QGuiApplication.clipboard().text()
+    assert {str(path), "Open file", "Open folder"} <= set(texts(panel))
+    assert "paste" in panel.result.full_text.lower()
+
+
+def test_an_edited_preview_is_what_is_saved_and_a_lost_folder_loses_no_text(start, until, home, tmp_path):
+    project = tmp_path / "project"
+    session(home, used=100_000, cwd=project)
+    panel = start().presenter.card.content.handoff
+    panel.preview_link.click()
+    until(panel.editor.isVisible)
+    panel.editor.appendPlainText("My own <b>note</b>")
+    panel.goal.insert("Ship the parser")
+    panel.primary.click()
+    until(panel.elsewhere.isVisible)
+    assert str(project) in panel.result.full_text
+    assert "My own <b>note</b>" in QGuiApplication.clipboard().text()
+
+    project.mkdir()
+    panel.primary.click()
+    until(panel.open_file.isVisible)
+    (path,) = (project / "docs/handoff").iterdir()
+    text = path.read_text("utf-8")
+    assert (text.count("My own <b>note</b>"), text.count("Ship the parser")) == (1, 1)
+
+
+def test_compact_now_says_why_it_cannot(start, until, home):
+    session(home, used=100_000)
+    panel = start().presenter.card.content.handoff
+    panel.compact.click()
+    until(lambda: "hook" in panel.result.full_text)

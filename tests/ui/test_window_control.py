@@ -1,0 +1,133 @@
+"""The slider, the field and the presets."""
+
+import pytest
+from msgspec.structs import replace
+from PySide6.QtCore import Qt
+
+from ctxdesk.simulation import simulated
+from ctxdesk.ui.card.model import CardModel
+from ctxdesk.ui.card.window_control import PRESETS, position_of, size_at
+from ctxdesk.ui.theme import LIGHT
+from tests.ui.scenes import open_card, settle, texts
+
+SESSION = simulated(0.2)
+
+
+def unfolded(snapshot=SESSION, **changes):
+    card = open_card(LIGHT, CardModel(snapshot, **changes))
+    card.applied = []
+    card.intents.apply_window.connect(card.applied.append)
+    card.content.capsule.click()
+    return card, card.content.window_control
+
+
+def type_in(control, text):
+    control.field.selectAll()
+    control.field.insert(text)
+
+
+def test_the_scale_is_logarithmic_from_16k_to_2m_and_stops_at_each_preset():
+    sizes = [size_at(position) for position in range(position_of(10**9) + 1)]
+    assert (sizes[0], sizes[-1], sizes) == (16_000, 2_000_000, sorted(set(sizes)))
+    assert set(PRESETS) <= set(sizes)
+    assert position_of(128_000) - position_of(64_000) == position_of(512_000) - position_of(256_000)
+
+
+def test_picking_previews_and_only_apply_commits():
+    card, control = unfolded()
+    assert not control.apply.isEnabled()
+    control.slider.setValue(position_of(512_000))
+    assert "Preview: 200K / 512K · 39%" in texts(card)
+    control.presets[256_000].click()
+    assert {"Preview: 200K / 256K · 78%", "Compacts at 205K (assumed)", "Window: default 1.0M"} <= set(texts(card))
+    assert (card.applied, card.content.head.bar.share) == ([], 200 / 256)
+    control.apply.click()
+    control.default.click()
+    control.apply.click()
+    assert card.applied == [256_000, None]
+
+
+@pytest.mark.parametrize(
+    ("typed", "size"),
+    [
+        ("256k", 256_000),
+        ("1.5M", 1_500_000),
+        ("256,000", 256_000),
+        ("25万", 250_000),
+        ("２５６Ｋ", 256_000),
+        ("9m", 9 * 10**6),
+    ],
+)
+def test_enter_commits_a_typed_size_unclamped(qtbot, typed, size):
+    card, control = unfolded()
+    type_in(control, typed)
+    qtbot.keyClick(control.field, Qt.Key.Key_Return)
+    assert card.applied == [size]
+
+
+@pytest.mark.parametrize("typed", ["0", "-3", "lots", "<b>1</b>"])
+def test_what_is_not_a_size_gets_a_message_and_stays_as_typed(qtbot, typed):
+    card, control = unfolded()
+    type_in(control, typed)
+    qtbot.keyClick(control.field, Qt.Key.Key_Return)
+    card.content.present(CardModel(replace(SESSION, used=1)))
+    assert (card.applied, control.field.text()) == ([], typed)
+    assert typed in control.message.full_text
+
+
+@pytest.mark.parametrize(
+    ("typed", "warning"), [("2M", "may reject"), ("128k", "at the next message"), ("16k", "almost every step")]
+)
+def test_it_warns_and_still_applies(typed, warning):
+    _, control = unfolded()
+    type_in(control, typed)
+    assert (warning in control.message.full_text, control.apply.isEnabled()) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"pending": True, "pending_window": 64_000}, "Waiting for DSH to apply 64K."),
+        ({"override": 64_000, "override_active": True}, "64K is applied."),
+        ({"override": 64_000}, "64K is set but inactive"),
+        ({"window_failure": "No room"}, "Failed: No room"),
+        ({"model_window": None, "model": "other"}, "Model default — · other · current 1.0M"),
+    ],
+)
+def test_it_shows_the_true_state(changes, words):
+    card, _ = unfolded(replace(SESSION, **changes))
+    assert words in "\n".join(texts(card))
+
+
+def test_a_choice_never_passes_to_another_session_and_a_made_up_one_takes_none():
+    card, control = unfolded()
+    control.presets[64_000].click()
+    card.content.present(CardModel(replace(SESSION, key="other")))
+    assert not control.apply.isEnabled()
+    card.content.present(CardModel(SESSION, mode="demo"))
+    control.presets[64_000].click()
+    assert not control.apply.isEnabled()
+
+
+def test_the_slider_stays_put_while_warnings_come_and_go():
+    card, control = unfolded()
+    places = []
+    for size in (16_000, 512_000, 2_000_000):
+        control.slider.setValue(position_of(size))
+        settle()
+        places.append((card.geometry(), control.slider.mapTo(card, control.slider.rect().topLeft())))
+    assert places[0] == places[1] == places[2]
+
+
+def test_when_narrow_the_presets_take_three_columns_of_40_px_targets():
+    card = open_card(
+        LIGHT, CardModel(replace(SESSION, override=256_000, override_active=True, window=256_000)), trayless=True
+    )
+    card.content.capsule.click()
+    settle()
+    assert card.content.capsule.text() == "Window 256K"
+    card.resize(330, 600)
+    settle()
+    presets = card.content.window_control.presets.values()
+    assert (card.content.capsule.text(), len({preset.x() for preset in presets})) == ("ctx 256K", 3)
+    assert min(min(preset.width(), preset.height()) for preset in presets) >= 40

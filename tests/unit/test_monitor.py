@@ -1,0 +1,243 @@
+"""The monitor's thread, on real files and the system's real watcher."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+from ctxdesk.advice.alerts import Alert, Thresholds
+from ctxdesk.host.install import install
+from ctxdesk.monitor import lookout, watcher
+from ctxdesk.monitor.memory import Memory, state_path
+from ctxdesk.monitor.monitor import Monitor
+from ctxdesk.monitor.view import Listing, View
+from tests.logs import age, background_step, command, session, turn, write_log
+
+
+class Running:
+    def __init__(self, home):
+        self.view, self.listing, self.alerts = View(), Listing((), -1), []
+        self.monitor = Monitor(Memory(state_path()), None, self._hear)
+        self.monitor.configure([home], Thresholds(), auto_open=True)
+        self.monitor.start()
+        self.until(lambda: self.view.ready)
+
+    def _hear(self, message):
+        if isinstance(message, Alert):
+            self.alerts.append((message.snapshot.session_id, message.kind))
+        else:
+            setattr(self, "view" if isinstance(message, View) else "listing", message)
+
+    def until(self, check):
+        deadline = time.monotonic() + 30
+        while not check():
+            assert time.monotonic() < deadline, (self.view, self.alerts)
+            time.sleep(0.005)
+
+    def shows(self, used):
+        self.until(lambda: (self.view.active and self.view.active.used) == used)
+
+    def has_alerted(self, *alerts):
+        """These, and nothing before or between them."""
+        self.until(lambda: len(self.alerts) >= len(alerts))
+        assert self.alerts == list(alerts)
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def run(home):
+    started = []
+    yield lambda: started.append(Running(home)) or started[-1]
+    for each in started:
+        each.monitor.stop()
+        assert "ctxdesk" not in [problem.path for problem in each.view.problems]
+
+
+def test_a_home_may_come_late_go_and_come_back_with_no_repeated_alert(run, home):
+    running = run()
+    log = session(home, used=720_000)
+    running.has_alerted(("s", "first"))
+    shutil.copytree(home, away := home.with_name("away"))
+    shutil.rmtree(home)
+    running.shows(None)
+    away.rename(home)
+    running.shows(720_000)
+    turn(log, 810_000)
+    running.has_alerted(("s", "first"), ("s", "second"))
+
+
+def test_only_the_users_sessions_that_grow_alert_and_a_background_one_keeps_off_the_icon(run, home):
+    age(session(home, "old", used=900_000), 60)
+    background = session(home, "background", used=10_000)
+    child = session(home, "child", used=10_000, origin="subagent", parentSession="background", delegationDepth=1)
+    turn(session(home, "front"), 100_000, typed_at=time.time() + 1)
+    running = run()
+    turn(child, 900_000)
+    background_step(background, 860_000)
+    running.has_alerted(("background", "third"))
+    assert running.view.active.session_id == "front"
+
+
+def test_an_alert_is_given_once_across_restarts(run, home):
+    log = session(home, used=100_000)
+    first = run()
+    turn(log, 710_000)
+    first.has_alerted(("s", "first"))
+    first.monitor.stop()
+    second = run()
+    for used in (100_000, 720_000, 800_000):
+        turn(log, used)
+        second.shows(used)
+    second.has_alerted(("s", "second"))
+
+
+def test_a_log_may_be_torn_shrink_regrow_and_be_deleted(run, home):
+    log = session(home, used=100_000)
+    whole = log.path.read_bytes()
+    running = run()
+    turn(log, 200_000)
+    running.shows(200_000)
+    os.truncate(log.path, len(whole) + 9)
+    running.shows(100_000)
+    os.truncate(log.path, len(whole))
+    turn(log, 300_000)
+    turn(log, 400_000)
+    running.shows(400_000)
+    shutil.rmtree(log.path.parent)
+    running.shows(None)
+
+
+def test_a_bad_log_is_a_problem_until_it_is_mended(run, home):
+    good = session(home, used=100_000)
+    running = run()
+    bad = write_log(home, "session.v4.jsonl.zstd", b"not zstd at all")
+    running.until(lambda: [problem.path for problem in running.view.problems] == [str(bad)])
+    turn(good, 200_000)
+    running.shows(200_000)
+    bad.write_bytes(good.path.read_bytes())
+    running.until(lambda: not running.view.problems)
+
+
+def test_lost_events_are_made_up_for_by_polling(run, home, monkeypatch):
+    monkeypatch.setattr(watcher.Watch, "dispatch", lambda *_: None)
+    log = session(home, used=100_000)
+    running = run()
+    turn(log, 200_000)
+    running.shows(200_000)
+    session(home, "new", used=720_000)
+    running.has_alerted(("new", "first"))
+
+
+def test_a_new_session_is_found_when_its_every_event_is_lost(run, home, monkeypatch):
+    monkeypatch.setattr(watcher.Watch, "dispatch", lambda *_: None)
+    monkeypatch.setattr(lookout, "_SCAN", 1)
+    monkeypatch.setattr(lookout, "_SCAN_SHARE", 1)
+    session(home, used=100_000)
+    running = run()
+    running.until(lambda: running.view.recent)
+    session(home, "new", used=200_000)
+    running.shows(200_000)
+
+
+@pytest.mark.parametrize("jump", [-86_400, 86_400])
+def test_a_clock_jump_loses_no_alert_repeats_none_and_stretches_no_snooze(run, home, monkeypatch, jump):
+    log = session(home, used=100_000)
+    running = run()
+    turn(log, 710_000)
+    running.has_alerted(("s", "first"))
+    running.monitor.snooze(1800)
+    running.until(lambda: running.view.snoozed(time.time()))
+    clock = time.time
+    monkeypatch.setattr(time, "time", lambda: clock() + jump)
+    turn(log, 810_000)
+    running.has_alerted(("s", "first"), ("s", "second"))
+    # The file system's clock has not jumped, as on a share.
+    session(home, "new", used=860_000)
+    running.has_alerted(("s", "first"), ("s", "second"), ("new", "third"))
+
+
+def test_a_session_made_after_the_clock_was_set_back_alerts(run, home, monkeypatch):
+    clock = time.time
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: clock() + 86_400)
+        running = run()
+    session(home, "new", used=860_000)
+    running.has_alerted(("new", "third"))
+
+
+def test_an_override_that_crosses_a_level_neither_alerts_nor_uses_it_up(run, home):
+    log = session(home, used=90_000)
+    install(home)
+    running = run()
+    command(log, "100000")
+    running.until(lambda: running.view.active.percent == 90)
+    turn(log, 20_000)
+    running.shows(20_000)
+    turn(log, 71_000)
+    running.has_alerted(("s", "first"))
+
+
+def test_start_up_reads_only_what_it_shows_and_the_list_fills_in_behind(run, home):
+    for index in range(40):
+        age(session(home, f"old{index}", used=1000), 100 + index)
+    bad = session(home, "bad")
+    bad.path.write_bytes(b"not zstd at all")
+    age(bad, 9999)
+    session(home, used=100_000)
+    running = run()
+    running.until(lambda: len(running.view.recent) == 6)
+    assert running.view.problems == ()
+    running.monitor.list_all(True)
+    running.until(lambda: running.listing.unread == 0 and running.view.problems)
+    assert [bool(row.snapshot) for row in running.listing.rows] == [True] * 41 + [False]
+
+
+def test_kill_9_during_a_save_leaves_the_state_whole():
+    script = """if True:
+        from ctxdesk.advice.alerts import Given
+        from ctxdesk.monitor.memory import Memory, state_path
+        memory = Memory(state_path())
+        memory.state.alerts.update({f"session-{n}": Given(frozenset(["first"])) for n in range(5000)})
+        memory.save()
+        print(flush=True)
+        while True:
+            memory.save()
+    """
+    for delay in range(8):
+        with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            time.sleep(delay / 700)
+            process.kill()
+        memory = Memory(state_path())
+        assert (memory.problem, len(memory.state.alerts)) == (None, 5000)
+
+
+@pytest.mark.parametrize(
+    ("stored", "kept_as"), [(b'{"version": 1, "ale', "state.damaged"), (b'{"version": 2}', "state.json")]
+)
+def test_a_damaged_or_newer_state_is_named_and_kept(stored, kept_as):
+    state_path().parent.mkdir(parents=True)
+    state_path().write_bytes(stored)
+    memory = Memory(state_path())
+    assert memory.problem.path == str(state_path())
+    memory.save()
+    assert state_path().with_name(kept_as).read_bytes() == stored
+
+
+def test_version_1_of_the_state_opens_whole():
+    state_path().parent.mkdir(parents=True)
+    alerts = '{"s": {"kinds": ["first"], "lineCycle": 2, "cardOpened": true}}'
+    state_path().write_text(
+        f'{{"version": 1, "alerts": {alerts}, "pinned": ["s", "/h"], "snooze": [1, 2], "greeted": true}}'
+    )
+    state = Memory(state_path()).state
+    given = state.alerts["s"]
+    assert (given.kinds, given.line_cycle, given.card_opened) == ({"first"}, 2, True)
+    assert (state.pinned, state.snooze, state.greeted) == (("s", "/h"), (1, 2), True)
