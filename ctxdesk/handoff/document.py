@@ -21,6 +21,7 @@ TARGET_TOKENS = 3000
 _RULES_SHARE = 500
 # Every allowance below is multiplied by the largest of these at which the document fits.
 _SCALES = (4, 3, 2.4, 2, 1.7, 1.4, 1.2, 1, 0.85, 0.7, 0.6, 0.5, 0.4, 0.3)
+_MAX_FILES = 40
 _REMARK_CHARACTERS = {"en": 900, "zh": 450}
 _SUMMARY_NEXT_STEP = re.compile(r"^#{1,3} Next Steps?[ \t]*\n((?:(?!#).*\n?)+)", re.MULTILINE)
 
@@ -103,6 +104,9 @@ class Document:
             )
         elif first:
             yield self._quote(tr_in(lang, "The user's first request:"), first.text, 320, "request")
+        elif facts.first_typed and not facts.earlier_file:
+            # Only small talk, which is not worth carrying on.
+            yield self._quote(tr_in(lang, "The user's first request:"), facts.first_typed, 40)
         for goal in earlier.goals:
             if not facts.goal or goal != facts.goal.objective:
                 yield self._quote(tr_in(lang, "A goal carried over from an earlier handoff:"), goal, 120, "goal")
@@ -129,8 +133,8 @@ class Document:
 
     def _changed(self) -> Iterator[str]:
         lang, git = self._language, self._git
-        if files := list(reversed(self._facts.files)):
-            listed = files[: self._count(20)]
+        files = list(reversed(self._facts.files))
+        if listed := files[: min(self._count(20), _MAX_FILES)]:
             lines = (f"- {self._span(self._relative(path))}" for path in listed)
             yield "\n".join([tr_in(lang, "Files that the agent wrote or edited, newest first:"), *lines])
             if len(files) > len(listed):
@@ -138,7 +142,7 @@ class Document:
         if git and git.timed_out:
             yield tr_in(lang, "Git did not answer in time, so changes made through a shell are not listed.")
         elif git:
-            yield from self._repository(git, files[: self._count(20)])
+            yield from self._repository(git, listed)
 
     def _repository(self, git: GitState, listed: list[str]) -> Iterator[str]:
         lang, branch = self._language, self._span(git.branch)
@@ -242,9 +246,12 @@ class Document:
         if answers := list(facts.answers)[-self._count(6) :]:
             text = join_rules(shorten(self._shown(answer), 80, head=0.5) for answer in answers)
             yield tr_in(lang, "The agent's questions, and the user's answers:") + "\n" + block(text, "answers")
-        if summary := facts.summary:
-            label = tr_in(lang, "The model's summary at the last compaction, in turn {turn}:", turn=summary.turn)
-            yield f"{label}\n{block(shorten_parts(self._shown(summary.text), 750 * self._scale))}"
+        if facts.summary:
+            label = tr_in(lang, "The model's summary at the last compaction, in turn {turn}:", turn=facts.summary.turn)
+        else:
+            label = tr_in(lang, "The model's summary of an earlier session:")
+        if summary := self._shown(facts.summary.text if facts.summary else facts.earlier.summary):
+            yield f"{label}\n{block(shorten_parts(summary, 750 * self._scale), 'summary')}"
 
     def _remarks(self) -> Iterator[str]:
         remarks, quoted = RuleBook(_REMARK_CHARACTERS[self._language] * self._scale), "\n".join(self._quoted)

@@ -140,6 +140,7 @@ class Facts:
 
     def _inherit(self, carried: Carried) -> None:
         earlier = self.earlier
+        self.votes[language_of(carried.request)] += 1
         self.rules.add(carried.rules)
         self.remarks.add(carried.remarks)
         self.answers.extend(answer for answer in carried.answers if answer not in self.answers)
@@ -153,6 +154,7 @@ class Facts:
                 earlier.goals.append(_ends(goal))
         del earlier.goals[1 : 1 - _MAX_GOALS]
         earlier.todos = _ends(carried.todos) or earlier.todos
+        earlier.summary = _ends(carried.summary) or earlier.summary
         earlier.next_step = _ends(carried.next_goal or carried.next_step) or earlier.next_step
 
     def _on_slash_command(self, event: ev.CommandRun) -> None:

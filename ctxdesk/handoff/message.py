@@ -27,6 +27,7 @@ class Carried(msgspec.Struct):
     next_goal: str = ""
     next_step: str = ""
     todos: str = ""
+    summary: str = ""
 
     def __bool__(self) -> bool:
         return any(msgspec.structs.astuple(self))
@@ -82,6 +83,8 @@ def carried_by(text: str) -> Carried:
                 carried.next_step = content
             case "todos":
                 carried.todos = content
+            case "summary":
+                carried.summary = content
     return carried
 
 
