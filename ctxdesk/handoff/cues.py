@@ -15,6 +15,14 @@ _START = rf"^{_FILLERS}"
 _VERBS = r"""(?:use|run|ask|check|write|add|update|put|keep|tell|show|make|wait|get|call|commit|send|prefix|wrap|bump
     |include|open|create|back|mention|let|stop|go|read|leave|give|confirm|log|return|treat|store|format|name)"""
 
+# A sentence that opens like this is a rule, whatever follows.
+PLAIN_ORDER = _pattern(r"""
+    (?:please |请)?(?:
+        (?:do not|don['’]?t)(?! (?:know|worry|understand|see|think|mind|get it|care|seem|you|we)\b) \S
+        |(?:never|always)(?! (?:mind|seen|heard|had|been|got|thought|saw|knew|the|fails|crashes|\w{4,}(?<!e)ed)\b) \S
+        |不要(?!紧)|必须
+    )
+""")
 _ORDERS = _pattern(rf"""
     {_CLAUSE}(?:
         (?:do not|don't|dont)(?! (?:know|worry|understand|see|think|mind|get it|have (?!to)|remember|care|seem|work\b))
@@ -58,7 +66,8 @@ _WISHES = _pattern(r"""\b(?:
     |we(?:'re| are|'ll| will|'ve| have)? (?:going with|go with|sticking|staying|not (?:using|going)|decided|settled on)
 )""")
 _CORRECTIONS = _pattern(r"""\b(?:
-    i (?:said|meant|told you|asked (?:you|for))|i(?:'ve| have)? changed my mind|my (?:mistake|bad)|i was wrong
+    i (?:said|meant|told you|tell you not|asked (?:you|for))|(?:says|said) (?:never|not) to
+    |i(?:'ve| have)? changed my mind|my (?:mistake|bad)|i was wrong
     |on second thoughts?|change of plans?|(?:is|are|'s) (?:fine|ok|okay|allowed) to|no longer (?:applies|need)|after all
     |(?:forget|ignore|disregard) (?:what i|my (?:earlier|last|previous)|that|the (?:earlier|previous))|scratch that
     |(?:that|this)(?:'s| is) (?:(?:the )?wrong|incorrect|not (?:right|what))
@@ -122,8 +131,7 @@ _QUESTION = _pattern(r"""
 _POLITE_ORDER = _pattern(r"""
     \b(?:can|could|would|will) (?:you|we) (?:please |mind )?
         (?:not|never|always|stop|avoid|only|keep|make sure|stick|use)\b
-    |(?:能不能|可不可以|能否|可以)(?:别|不要)|^(?:请|千万)?(?:不要|别(?![的人])|必须)
-    |^(?:please )?(?:never|always|do not|don't(?! you| we))\b
+    |(?:能不能|可不可以|能否|可以)(?:别|不要)|^(?:请|千万)?别(?![的人])|^didn't i (?:tell|ask|say)|^我不是说
     |(?:, ?(?:ok|okay|right|alright|got it|understood|yeah|please)|[，,](?:好|行|可以|明白|知道|懂)了?[吗么])[?？。]?$
 """)
 # A one-off task, or an acknowledgement.
@@ -139,10 +147,12 @@ _PASSING = _pattern(rf"""
 """)
 _CLAUSE_BREAK = re.compile(r"[,，;；] ?+(?!not |never )")
 _QUOTED = re.compile(r"`[^`]{1,300}`|\"[^\"]{1,300}\"|“[^“”]{1,300}”|「[^「」]{1,300}」|(?<!\w)'[^']{1,300}'(?!\w)")
+# What a program or a page said, up to where the user's own order resumes.
 _REPORTED = _pattern(r"""
-    (?:(?<!\bi )\b(?:says?|said|saying|prints|complains|fails with|failed with)\b
-        |\b(?:error|warning|exception|message|output) ?:|(?:报错|提示|显示|输出|日志|文档)(?:说|是|写着|[：:]))
-    (?:(?!, (?:but|so|please) |[;；]|，(?:但|所以|请|你)).)*
+    (?:(?<!\bi )\b(?:says?|said|saying|prints|complains|fails with|failed with)\b(?! (?:never|not) to)
+        |\b(?:error|warning|exception|message|output) ?:
+        |(?:报错|提示|显示|输出|日志|文档)(?:说|写着|[：:])(?!不要)|报错是)
+    (?:(?!, (?:but|so|please|never|always|don't|do not) |[;；]|，(?:但|所以|请|你|不要|别|必须)).)*
 """)
 
 
@@ -153,6 +163,8 @@ def own_words(sentence: str) -> str:
 
 def is_rule(sentence: str) -> bool:
     words = _REPORTED.sub("", own_words(sentence)).strip()
+    if PLAIN_ORDER.match(words):
+        return True
     if _QUESTION.search(words):
         if not _POLITE_ORDER.search(words):
             return False

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from ctxdesk.handoff.cues import own_words
+from ctxdesk.handoff.cues import PLAIN_ORDER, own_words
 from ctxdesk.handoff.markdown import fenced_blocks
 from ctxdesk.i18n import Language
 
@@ -72,12 +72,19 @@ def _lines(text: str) -> Iterator[Piece]:
             continue
         if wrapped:
             yield Piece("\n".join(wrapped), False)
-        pasted = line.endswith(_PASTED_END) or bool(_PASTED_START.match(line) and not BULLET.match(line))
+        pasted = _is_pasted(line)
         wrapped = [] if pasted or not line else [line]
         if not wrapped:
             yield Piece(line, pasted)
     if wrapped:
         yield Piece("\n".join(wrapped), False)
+
+
+def _is_pasted(line: str) -> bool:
+    bullet = BULLET.match(line)
+    if PLAIN_ORDER.match(line, bullet.end() if bullet else 0):
+        return False
+    return line.endswith(_PASTED_END) or bool(_PASTED_START.match(line) and not bullet)
 
 
 def _runs_on(line: str, following: str) -> bool:

@@ -69,7 +69,7 @@ _PLACED = [
         ("hook", r"(?:hooks\.slack\.com/services|/api/webhooks|/bot/v2/hook)/(?P<bare>[\w/-]{16,}+)", 0),
         ("authorization", r"authorization\W{1,5}(?:bearer|basic|token)[ ](?P<bare>[\w.~+/=-]{6,}+)", re.I),
         ("password", rf"\b(?:re)?(?:set|changed?)[ ](?:\w{{1,20}}[ ]){{0,3}}password[ ]to[ ](?={_VALUE}\W?$)", re.I),
-        ("bearer", r"bearer[ ](?=[\w.~+/-]{0,64}\d)(?P<bare>[\w.~+/=-]{8,}+)", re.I),
+        ("bearer", r"bearer[ ](?=[\w.~+/-]{0,64}\d|\w{15})(?P<bare>[\w.~+/=-]{8,}+)", re.I),
         ("cookie", r"cookie:[ ](?P<double>[\w.-]{1,64}+=[^\n\"']{1,4096}+)", re.I),
         ("</", r"<(?:password|secret|token|apikey)>(?P<double>[^<\n]{1,512}+)</", re.I),
         ("-p", rf"\b(?:mysql\w{{0,8}}|mariadb|7z)[ ](?:[^\n|;]{{0,200}}?[ ])?-p(?={_VALUE})", 0),
@@ -84,7 +84,7 @@ _PLACED = [
 ]
 _TOPIC = _pattern(
     r"""(?P<password> pass(?:word|wd|phrase|code) | 密码 | 口令 | 账号 | 帐号 | 登录
-        | (?<![a-z])(?:pass|pwd|pw|(?:log|sign|get)[ ]?in|cred(?:ential)?s?|auth|root|admin)(?![a-z]) )
+        | (?<![a-z])(?:pass|pwd|pw|(?:log|sign|get)[ ]?in|cred(?:ential)?s?|auth)(?![a-z]) | (?:root|admin)/ )
     | secret | token | key(?![a-z]) | \b(?:[AS]K|2FA|T?OTP)\b | 密钥 | 秘钥 | 私钥 | 令牌 | 凭证 | 授权码 | 签名"""
 )
 _NEAR = 60
@@ -264,7 +264,8 @@ def _is_unquoted_secret(found: re.Match[str], value: str, end: int) -> bool:
         return False
     # A plain word is the secret in "the password is swordfish." but not in "the password is bound to leak".
     last = found.string[end : end + 1] in ".,;" or _CLAUSE_END.match(found.string, end)
-    return bool(last and (found["password"] or len(value) >= 12)) or (len(value) >= 16 and "_" not in value)
+    named = found["password"] or found[0].lower().startswith("secret")
+    return bool(last and (named or len(value) >= 12)) or (len(value) >= 16 and "_" not in value)
 
 
 def _looks_secret(value: str) -> bool:
@@ -279,7 +280,8 @@ def _looks_issued(value: str) -> bool:
     if len(value := value[:_SAMPLE]) < 16 or " " in value:
         return False
     breaks = len(_DIGITS_AMONG_LETTERS.findall(value))
-    return breaks >= 2 or (breaks > 0 and (value.isupper() or _wordiness(value) < 0.6)) or _looks_random(value)
+    wordless = value.count("_") < 2 and (value.isupper() or _wordiness(value) < 0.6)
+    return breaks >= 2 or (breaks > 0 and wordless) or _looks_random(value)
 
 
 def _looks_random(run: str) -> bool:

@@ -39,6 +39,27 @@ def test_a_rule_is_kept_word_for_word_with_what_it_needs(message, rules):
 
 
 @pytest.mark.parametrize(
+    "rule",
+    [
+        "Never embed secrets.",
+        "Don't work on the frontend.",
+        "Don't have the tests hit the network",
+        "Never return {}",
+        "Always end it with close();",
+        "When the API says 429, never retry twice.",
+        "My boss said never to use jQuery.",
+        "Didn't I tell you not to touch the tests?",
+        "If a test fails, fix the code rather than the test.",
+        "日志是给运维看的，不要写中文",
+        "提示：不要修改 README",
+        "必须先检查文件是否存在。",
+    ],
+)
+def test_an_order_is_not_mistaken_for_a_report_a_question_or_code(rule):
+    assert list(find_rules(rule)) == [rule]
+
+
+@pytest.mark.parametrize(
     "pasted",
     [
         "```\nNever edit this file.\n```",

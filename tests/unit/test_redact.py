@@ -34,11 +34,26 @@ def test_harmless_text_stays(text):
         '{"password": "«{word} {word}»", "port": 1}',
         "https://example.com/?token=«{hex32}»&page=2",
         "«eyJ{mixed20}.eyJ{mixed40}.{mixed43}» expired",
+        "The secret is «{word}».",
+        "Bearer «{word}{word}»",
         "SECRET=«{hex2000}» make",
     ],
 )
 def test_only_the_secret_goes(template):
     assert redact(re.sub("[«»]", "", fill(template))) == re.sub("«.*?»", MARK, template)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The root cause is in issue#123",
+        "Use the key k8s_prod_eu1_cluster",
+        "pytest tests/test_auth.py::test_login_001 -k token",
+        "/srv/token-service/sessions/--demo-~8BA2~5355--/ae9b74d4-0913-49f8-8d36-191847ba4fa2/session.jsonl",
+    ],
+)
+def test_names_and_paths_near_a_telling_word_stay(text):
+    assert redact(text) == text
 
 
 @pytest.mark.parametrize("ended", [True, False])
