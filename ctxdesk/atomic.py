@@ -43,4 +43,10 @@ def _replace(draft: Path, path: Path) -> None:
             time.sleep(0.05)
         else:
             return
-    draft.replace(path)
+    try:
+        draft.replace(path)
+    except OSError as error:
+        # It is the target that stands in the way, and the draft is about to go.
+        error.filename = str(path)
+        del error.filename2
+        raise

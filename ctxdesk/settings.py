@@ -62,9 +62,10 @@ def parse_token_alert(text: str) -> int | None:
 
 def _one_of(choices: dict[str, Any]) -> Callable[[str], Any]:
     def parse(text: str) -> Any:
-        if text.lower() not in choices:
+        word = unicodedata.normalize("NFKC", text).lower()
+        if word not in choices:
             raise CtxdeskError(tr("“{text}” is not one of: {choices}.", text=text, choices=", ".join(choices)))
-        return choices[text.lower()]
+        return choices[word]
 
     return parse
 

@@ -2,10 +2,13 @@
 
 import json
 import os
+import random
 import time
 
+import msgspec
 import zstandard
 
+from ctxdesk.logs import reader, stretches
 from ctxdesk.logs.synthetic import SyntheticLog
 from ctxdesk.monitor.catalogue import Catalogue
 
@@ -76,3 +79,53 @@ def catalogue_of(home, cache=None):
 def read(home, session_id="s", cache=None):
     catalogue = catalogue_of(home, cache)
     return catalogue.read(catalogue.find(session_id))
+
+
+def problem(home, session_id="raw"):
+    """The message of the one problem that reading this session gives."""
+    catalogue = catalogue_of(home)
+    assert catalogue.read(catalogue.find(session_id)) is None
+    [found] = catalogue.problems()
+    return found.message
+
+
+class Following:
+    """Follows one session as the tray does, keeping its state between looks."""
+
+    def __init__(self, home, session_id="s", cache=None):
+        self.home, self.session_id, self.catalogue = home, session_id, catalogue_of(home, cache)
+
+    def look(self, **options):
+        self.catalogue.rescan(self.home)
+        self.entry = self.catalogue.find(self.session_id)
+        self.pauses = sum(1 for _ in self.catalogue.reading(self.entry, **options))
+        return self.catalogue.snapshot(self.entry)
+
+
+def content(snapshot):
+    """A snapshot without what tells where and when its log was written."""
+    return msgspec.structs.replace(snapshot, key="", home="", log_path="", written_at=0)
+
+
+def append(path, data):
+    with path.open("ab") as file:
+        file.write(data)
+
+
+def noise(size, seed=0):
+    """Text that hardly compresses."""
+    return random.Random(seed).randbytes(size // 2).hex()
+
+
+def count_reads(monkeypatch):
+    """A list that gets the size of every read of a log from now on."""
+    sizes, real = [], stretches.read_bytes
+
+    def counted(*arguments):
+        data = real(*arguments)
+        sizes.append(len(data))
+        return data
+
+    for module in (stretches, reader):
+        monkeypatch.setattr(module, "read_bytes", counted)
+    return sizes

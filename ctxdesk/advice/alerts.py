@@ -74,4 +74,5 @@ def _reached(used: int, snapshot: Snapshot, thresholds: Thresholds) -> list[Kind
 
 def _compacting(snapshot: Snapshot) -> bool:
     """Between a summary and the message that it becomes, the new cycle still has the old figure."""
-    return snapshot.last_compaction is not None and snapshot.last_compaction.after is None
+    compaction = snapshot.last_compaction
+    return compaction is not None and compaction.after is None and compaction.before == snapshot.used

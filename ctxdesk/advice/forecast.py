@@ -8,10 +8,12 @@ from ctxdesk.session.snapshot import Snapshot
 
 _MIN_TURNS = 3
 _FAR = 999
+# A higher cap follows bursts a little better and lets one huge result count for more; see docs/forecast.md.
+_CAP = 1.5
 
 
 def growth_per_turn(growth: Sequence[int]) -> float | None:
-    """The mean, with the largest turn counted as the second largest.
+    """The mean, with the largest turn capped at a multiple of the second largest.
 
     One huge result then cannot swing it, while bursts that recur still count, as they would not in a median.
     """
@@ -19,7 +21,7 @@ def growth_per_turn(growth: Sequence[int]) -> float | None:
         return None
     # Pruning makes a turn negative, which says nothing of what later turns will add.
     ordered = sorted(max(0, tokens) for tokens in growth)
-    return (sum(ordered[:-1]) + ordered[-2]) / len(ordered) or None
+    return (sum(ordered[:-1]) + min(ordered[-1], ordered[-2] * _CAP)) / len(ordered) or None
 
 
 def turns_left(snapshot: Snapshot) -> int | None:

@@ -1,6 +1,7 @@
 """The command-line grammar. Each command lives in its own module, imported only when it runs."""
 
 import argparse
+import errno
 import importlib
 import io
 import os
@@ -102,7 +103,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         _complain(error)
         return 1
     except OSError as error:
-        if not isinstance(error, BrokenPipeError):
+        # Windows calls a write to a closed pipe an invalid argument.
+        closed = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+        if not (closed or isinstance(error, BrokenPipeError)):
             _complain(error)
         _drop_unwritable_output()
         return 1

@@ -39,11 +39,13 @@ def run(args: argparse.Namespace) -> int:
         # One session at a time, so that thousands are never in memory twice.
         print('{"sessions":[', end="")
         for number, snapshot in enumerate(sessions):
-            print("," * bool(number) + _encode(_as_json(snapshot)), end="")
+            print("," * bool(number) + _encode(as_json(snapshot)), end="")
         print(f'],"problems":{_encode(listed)}}}')
         return 0
     for snapshot in sessions:
         print(_as_row(snapshot) if args.all else _as_text(snapshot))
+    if any(snapshot.estimated for snapshot in sessions):
+        print(phrases.estimate_note())
     if not sessions and not problems:
         print(phrases.one_line(no_sessions(catalogue)), tr("`ctxdesk --demo` shows what to expect."))
     for problem in problems:
@@ -64,7 +66,7 @@ def _escape(found: re.Match[str]) -> str:
     return "\\u" + found[0].encode("utf-16-be").hex(" ", 2).replace(" ", "\\u")
 
 
-def _as_json(snapshot: Snapshot) -> dict[str, object]:
+def as_json(snapshot: Snapshot) -> dict[str, object]:
     coherence = judge_coherence(snapshot)
     recommendation = recommend(snapshot, coherence)
     percent, breakdown = snapshot.percent, snapshot.breakdown
@@ -110,8 +112,12 @@ def _as_json(snapshot: Snapshot) -> dict[str, object]:
     }
 
 
+def _about(snapshot: Snapshot) -> str:
+    return "≈" if snapshot.estimated else ""
+
+
 def _as_row(snapshot: Snapshot) -> str:
-    sizes = f"{short_size(snapshot.used):>5} / {short_size(snapshot.window):<5}"
+    sizes = f"{_about(snapshot) + short_size(snapshot.used):>6} / {short_size(snapshot.window):<5}"
     title = ("↳ " if snapshot.subagent else "") + phrases.title_of(snapshot, 60)
     return f"{phrases.percent_words(snapshot):>5}  {sizes}  {phrases.one_line(snapshot.session_id)}  {title}"
 
@@ -124,7 +130,7 @@ def _as_text(snapshot: Snapshot) -> str:
         tr("Folder"): snapshot.cwd,
         tr("Model"): snapshot.model,
         tr("Context"): f"{phrases.usage_words(snapshot)} · {status_word(level_of(snapshot.percent))}",
-        tr("Tokens"): f"{exact_size(snapshot.used)} / {exact_size(snapshot.window)}",
+        tr("Tokens"): f"{_about(snapshot)}{exact_size(snapshot.used)} / {exact_size(snapshot.window)}",
         tr("Window"): phrases.window_state_words(snapshot),
         tr("Compaction"): " · ".join(filter(None, (phrases.line_words(snapshot), forecast_words(snapshot)))),
         tr("Cache hit"): None if snapshot.cache_hit is None else phrases.share_words(snapshot.cache_hit),
@@ -136,7 +142,7 @@ def _as_text(snapshot: Snapshot) -> str:
     lines = [
         f"  {name}{' ' * (width - _columns(name))}  {phrases.one_line(text)}" for name, text in rows.items() if text
     ]
-    return "\n".join([phrases.title_of(snapshot), *lines, *([phrases.estimate_note()] if snapshot.estimated else [])])
+    return "\n".join([phrases.title_of(snapshot), *lines])
 
 
 def _columns(text: str) -> int:

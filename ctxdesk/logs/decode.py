@@ -22,6 +22,8 @@ _SKIPPED = (
     "step/start step/end text-chunks reasoning-chunks tool-call-chunks job/registered job/settled permission/preset "
     "sandbox/mode approval/policy session-log-deepseek/delivery-accepted compaction/start compaction/end"
 )
+# No figure or advice depends on these, so a malformed one does not cost the session.
+_LABELS = ("session/title", "subagent/descriptor", "goal/change")
 _UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 # JavaScript writes half of an emoji, as left by cutting a tool's output, as an escape that no strict decoder accepts.
 _ESCAPE = re.compile(rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))")
@@ -119,11 +121,17 @@ def _decode_irregular(line: bytes, log_format: int, number: int) -> Event:
         line = _mend_surrogates(line)
         envelope = _envelope.decode(line)
         event_type = usual_type(envelope.type)
+        skipped = Event(seq=envelope.seq if type(envelope.seq) is int else 0)
         if event_type not in KNOWN:
             _events.learn(event_type)
-            return Event(seq=envelope.seq if type(envelope.seq) is int else 0)
+            return skipped
         regular = msgspec.json.encode(regularise(msgspec.json.decode(line), log_format))
-        return msgspec.json.decode(regular, type=KNOWN[event_type])
+        try:
+            return msgspec.json.decode(regular, type=KNOWN[event_type])
+        except msgspec.ValidationError:
+            if event_type in _LABELS:
+                return skipped
+            raise
     except RecursionError:
         message = tr(
             "Too deep: line {line} is nested past the limit of {limit} levels.", line=number, limit=SAFE_NESTING

@@ -2,12 +2,14 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
 _LOG_NAME = re.compile(r"session(?:\.v([0-9]{1,9}))?\.jsonl(?:\.zstd)?")
+_WINDOWS_MAX_FOLDER = 248
 _ESCAPES = re.compile(r"(?:~[0-9A-Fa-f]{4})+")
 
 
@@ -51,6 +53,13 @@ def _unescape(match: re.Match[str]) -> str:
     return bytes.fromhex(match[0].replace("~", "")).decode("utf-16-be", "replace")
 
 
+def reachable(path: str) -> str:
+    """An absolute path as the system must be given it. A Chinese project's folder soon passes the limit of Windows."""
+    if len(path) < _WINDOWS_MAX_FOLDER or sys.platform != "win32" or path.startswith("\\\\?\\"):
+        return path
+    return "\\\\?\\UNC" + path[1:] if path.startswith("\\\\") else "\\\\?\\" + path
+
+
 def sessions_folder(home: Path) -> Path:
     return home / "sessions"
 
@@ -59,10 +68,10 @@ def current_log(folder: str) -> LogFile | None:
     """The highest generation in a session's folder; older ones are frozen. Raises OSError if it cannot be listed."""
     best: LogFile | None = None
     try:
-        for name in os.listdir(folder):  # noqa: PTH208
+        for name in os.listdir(reachable(folder)):  # noqa: PTH208
             if match := _LOG_NAME.fullmatch(name):
                 # Not DirEntry.stat(): on Windows it is stale for a file that a writer holds open.
-                stat = os.stat(folder + os.sep + name)  # noqa: PTH116
+                stat = os.stat(reachable(folder + os.sep + name))  # noqa: PTH116
                 found = LogFile(
                     folder, name, int(match[1] or 0), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino
                 )
@@ -89,8 +98,8 @@ def scan(home: Path) -> tuple[list[LogFile], list[Problem]]:
 
 def _subfolders(folder: str, problems: list[Problem]) -> Iterator[str]:
     try:
-        with os.scandir(folder) as entries:
-            yield from [entry.path for entry in entries if not entry.is_file(follow_symlinks=False)]
+        with os.scandir(reachable(folder)) as entries:
+            yield from [folder + os.sep + entry.name for entry in entries if not entry.is_file(follow_symlinks=False)]
     except FileNotFoundError:
         pass
     except OSError as error:

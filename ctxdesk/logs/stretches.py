@@ -10,7 +10,7 @@ import zstandard
 
 from ctxdesk.i18n import tr
 from ctxdesk.logs import limits
-from ctxdesk.logs.find import LogFile
+from ctxdesk.logs.find import LogFile, reachable
 from ctxdesk.logs.frames import decode_frames, whole_frames
 from ctxdesk.logs.limits import LogError
 
@@ -31,7 +31,8 @@ class Stretch(msgspec.Struct, gc=False, array_like=True):
 
 
 def read_bytes(log: LogFile, offset: int, size: int) -> bytes:
-    with open(log.path, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | _NO_WAITING)) as file:
+    path = reachable(log.path)
+    with open(path, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | _NO_WAITING)) as file:
         found = os.fstat(file.fileno())
         if not stat.S_ISREG(found.st_mode):
             raise LogError(tr("Corrupt: this is not a regular file."))

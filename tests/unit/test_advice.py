@@ -1,0 +1,95 @@
+"""Levels, coherence and the recommendation."""
+
+import pytest
+
+from ctxdesk.advice.coherence import Coherence, judge_coherence
+from ctxdesk.advice.levels import level_of, status_word
+from ctxdesk.advice.recommendation import recommend
+from ctxdesk.session.snapshot import Compaction, RecentTurn, Snapshot
+from tests import logs
+
+
+@pytest.mark.parametrize(
+    ("percents", "level", "word"),
+    [
+        ([None], None, "no data"),
+        ([0, 59], "green", "ample"),
+        ([60, 69], "amber", "tight"),
+        ([70, 79], "orange", "high"),
+        ([80, 84], "red", "high"),
+        ([85, 100], "critical", "critical"),
+    ],
+)
+def test_each_level_has_its_range_and_word(percents, level, word):
+    assert ({level_of(percent) for percent in percents}, status_word(level)) == ({level}, word)
+
+
+def edits(*turns):
+    return {"recent_turns": tuple(RecentTurn(0, tuple(files)) for files in turns)}
+
+
+TODO = {"open_todos": ("Test it",)}
+
+
+@pytest.mark.parametrize(
+    ("facts", "grade", "evidence"),
+    [
+        ({}, "low", ["no recent edits or todos"]),
+        (edits("a", "a", "", ""), "low", ["no recent edits or todos"]),
+        (edits("a", "b", "c"), "mid", ["2 files just changed"]),
+        (edits("a", "", "a"), "mid", ["1 file edited again"]),
+        (TODO, "mid", ["1 open todo"]),
+        (TODO | edits("a"), "high", ["1 open todo", "1 file just changed"]),
+        (TODO | edits("a") | {"turns_since_todos": 5}, "mid", ["1 file just changed", "1 open todo"]),
+        ({"recent_turns": (RecentTurn(5, ()),)}, "mid", ["5 recent tool calls"]),
+        ({"last_turn_end": "aborted"}, "mid", ["turn unfinished"]),
+        (edits("a", "a") | {"mid_turn": True}, "high", ["1 file edited again", "turn unfinished"]),
+    ],
+)
+def test_coherence_is_graded_with_its_evidence(facts, grade, evidence):
+    assert judge_coherence(Snapshot(session_id="s", **facts)) == Coherence(grade, tuple(evidence))
+
+
+def test_coherence_fades_as_the_work_turns_to_talk(tmp_path):
+    log, grades = logs.session(tmp_path), []
+    for files in (["a", "b", "c"], ["a", "b", "c"], [], [], []):
+        logs.turn(log, 1000, edits=files)
+        grades.append(judge_coherence(logs.read(tmp_path)).grade)
+    assert grades == ["mid", "high", "high", "low", "low"]
+
+
+def compacted(turns_ago):
+    return {"last_compaction": Compaction("", 0, 0, 10 - turns_ago)}
+
+
+WORK = {"tool_calls": 50}
+
+
+@pytest.mark.parametrize(
+    ("used", "facts", "grade", "choice", "reason"),
+    [
+        (85, compacted(0) | WORK | TODO, "high", "new", "almost full"),
+        (120, {}, "low", "new", "almost full"),
+        (84, compacted(2), "low", "continue", "compacted this session recently"),
+        (84, compacted(3), "low", "new", "mostly discussion"),
+        (80, {}, "low", "new", "mostly discussion"),
+        (80, WORK, "low", "either", "Little room"),
+        (80, edits("a"), "mid", "either", "Little room"),
+        (79, {}, "low", "continue", "room for now"),
+        (59, {}, "low", "continue", "plenty of room"),
+        (63, {"line": 70}, "mid", "either", "will compact soon"),
+        (62, {"line": 70}, "mid", "continue", "room for now"),
+        (63, {"line": 70}, "high", "continue", "depends on this conversation"),
+        (63, {"line": 70} | TODO, "mid", "continue", "depends on this conversation"),
+        (256_001, {"window": 10**6}, "mid", "either", "long history"),
+        (256_000, {"window": 10**6}, "mid", "continue", "plenty of room"),
+        (256_001, {"window": 10**6}, "high", "continue", "plenty of room"),
+        (256_001, {"window": 10**6} | compacted(1), "low", "continue", "recently"),
+        (None, {}, "low", "continue", "not reported"),
+    ],
+)
+def test_the_first_rule_that_matches_gives_the_recommendation(used, facts, grade, choice, reason):
+    snapshot = Snapshot(session_id="s", used=used, turns=10, **{"window": 100} | facts)
+    found = recommend(snapshot, Coherence(grade, ()))
+    assert found.choice == choice
+    assert reason in found.reason

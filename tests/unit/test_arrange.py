@@ -1,0 +1,29 @@
+from ctxdesk.monitor.arrange import arrange
+from ctxdesk.monitor.view import Row
+from ctxdesk.session.snapshot import Snapshot
+
+
+def row(name, parent=None, subagent=True, title=None):
+    snapshot = Snapshot(session_id=name, parent_id=parent, subagent=subagent and bool(parent), title=title)
+    return Row(name, name, 0, snapshot)
+
+
+def listed(rows, query="", descending=False):
+    arranged = arrange(rows, query, lambda row: row.key, descending=descending)
+    return " ".join(">" * depth + row.key for row, depth in arranged)
+
+
+FAMILY = [row("m", title="Cart"), row("a", "m"), row("z", "a", title="Find Bug"), row("b", "m"), Row("n", "n", 0)]
+
+
+def test_subagents_follow_their_parent_in_either_order():
+    assert (listed(FAMILY), listed(FAMILY, descending=True)) == ("m >a >>z >b n", "n m >b >a >>z")
+
+
+def test_forks_orphans_and_circles_are_all_listed():
+    rows = [row("a"), row("fork", "a", subagent=False), row("orphan", "gone"), row("x", "y"), row("y", "x")]
+    assert listed(rows) == "a fork orphan x >y"
+
+
+def test_a_search_keeps_the_parents_of_what_matches():
+    assert [listed(FAMILY, query) for query in ("bug FIND", "cart", "nothing")] == ["m >a >>z", "m", ""]
