@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -19,6 +20,8 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
     events.DirDeletedEvent,
     events.DirMovedEvent,
 ]
+# On Windows, stopping a watch does not wake watchdog's thread, and waits until this has run out.
+_SLEEP_SECONDS = 1 if sys.platform == "win32" else 3600
 
 
 class Watch(events.FileSystemEventHandler):
@@ -49,7 +52,7 @@ class Watch(events.FileSystemEventHandler):
         self._identity = identity
         # WSL and other shares accept a watch and then send nothing.
         if identity and not str(self._folder).startswith("\\\\"):
-            self._observer = observer = Observer(timeout=3600)
+            self._observer = observer = Observer(timeout=_SLEEP_SECONDS)
             try:
                 observer.schedule(self, str(self._folder), recursive=True, event_filter=_CHANGES)
                 observer.start()
