@@ -39,7 +39,9 @@ if [[ ${1:-} == python ]]; then
     arguments=("${@:2}")
 else
     # The Qt options in pyproject.toml have no plugin here.
-    arguments=(-m pytest -p no:cacheprovider -o testpaths=tests/unit -W 'ignore::pytest.PytestConfigWarning' "$@")
+    arguments=(-m pytest -p no:cacheprovider -o testpaths=tests/unit -W 'ignore::pytest.PytestConfigWarning')
+    # Wine keeps a deleted folder, and tells its watcher nothing, for as long as it is watched.
+    arguments+=(--deselect tests/unit/test_monitor.py::test_a_home_may_come_late_go_and_come_back "$@")
 fi
 # Under Wine, Python cannot start with a file as one of its standard streams.
 true | "$wine" "$python/python.exe" "${arguments[@]}" 2>&1 | cat

@@ -37,7 +37,7 @@ _X11_LIBRARIES = {
 def check_desktop(platform: str = sys.platform) -> Iterator[Finding]:
     if importlib.util.find_spec("PySide6") is None:
         yield Finding(
-            "problem", tr("Qt is not installed, so the tray cannot start."), tr("Install ctxdesk again, with pip.")
+            "warning", tr("Qt is not installed, so the tray cannot start."), tr("Install ctxdesk again, with pip.")
         )
     if platform == "linux":
         yield from _linux()

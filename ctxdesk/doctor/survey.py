@@ -7,7 +7,7 @@ import msgspec
 import zstandard
 
 from ctxdesk.doctor.vocabulary import accepted_types
-from ctxdesk.logs.find import LogFile
+from ctxdesk.logs.find import LogFile, reachable
 from ctxdesk.logs.limits import MB
 
 
@@ -32,7 +32,7 @@ class _Blocks:
         self._log, self._offset = log, 0
 
     def read(self, size: int) -> bytes:
-        with Path(self._log.path).open("rb") as file:
+        with Path(reachable(self._log.path)).open("rb") as file:
             file.seek(self._offset)
             block = file.read(min(size, self._log.size - self._offset))
         self._offset += len(block)
