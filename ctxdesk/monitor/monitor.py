@@ -2,21 +2,25 @@
 
 import itertools
 import queue
+import sys
 import threading
 import time
 import traceback
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ctxdesk.advice.alerts import Alert, Given, Thresholds, due_alert
 from ctxdesk.logs.find import LogFile, Problem
 from ctxdesk.monitor.active import active_entry, candidates
 from ctxdesk.monitor.catalogue import Catalogue, Entry
-from ctxdesk.monitor.lookout import Lookout
 from ctxdesk.monitor.memory import Memory
 from ctxdesk.monitor.readings import Readings
 from ctxdesk.monitor.view import Listing, Row, View
 from ctxdesk.session.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from ctxdesk.monitor.lookout import Lookout
 
 RECENT = 6
 _LISTING_SECONDS = 0.3
@@ -26,6 +30,15 @@ Message = View | Listing | Alert
 
 class _UnreadError(Exception):
     """A choice has to wait for a log that is now being read."""
+
+
+def _return_free_memory() -> None:
+    """glibc would keep the buffers of the largest read for good."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)
 
 
 class Monitor:
@@ -49,6 +62,7 @@ class Monitor:
         self._fault: Problem | None = None
         self._ready = self._changed = self._listing = self._listing_changed = False
         self._listing_due = 0.0
+        self._untrimmed = True
         self._view = View()
 
     def start(self) -> None:
@@ -65,8 +79,6 @@ class Monitor:
             self._catalogue.set_homes(homes)
             for gone in self._lookouts.keys() - set(homes):
                 self._lookouts.pop(gone).stop()
-            for home in set(homes) - self._lookouts.keys():
-                self._lookouts[home] = Lookout(self._catalogue, home, self._wake)
             self._refill_backlog()
 
         self._orders.put(order)
@@ -76,6 +88,7 @@ class Monitor:
 
         def order() -> None:
             self._shown_key, self._wants_history = key, with_history
+            self._untrimmed |= key is None
 
         self._orders.put(order)
 
@@ -133,8 +146,12 @@ class Monitor:
 
     def _turn(self) -> None:
         self._take_orders()
-        # Setting up thousands of watches can wait until the icon is right.
-        for lookout in self._lookouts.values() if self._ready else ():
+        # Loading watchdog and setting up thousands of watches can wait until the icon is right.
+        for home in self._catalogue.homes.keys() - self._lookouts.keys() if self._ready else ():
+            from ctxdesk.monitor.lookout import Lookout
+
+            self._lookouts[home] = Lookout(self._catalogue, home, self._wake)
+        for lookout in self._lookouts.values():
             changes, home_changed = lookout.changes(self._in_use)
             for before, entry in changes:
                 self._on_change(before, entry)
@@ -144,6 +161,7 @@ class Monitor:
             self._readings.follow(entry)
         ended = self._readings.work()
         self._listing_changed |= bool(ended)
+        self._untrimmed |= self._readings.busy or not self._ready
         if self._changed or any(ended) or self._readings.retry_due:
             self._changed = False
             self._publish()
@@ -155,6 +173,9 @@ class Monitor:
         if self._listing and self._listing_changed:
             dues.append(self._listing_due)
         busy = self._readings.busy or self._changed
+        if self._untrimmed and not busy:
+            self._untrimmed = False
+            _return_free_memory()
         timeout = 0 if busy else max(0, min(dues) - time.monotonic()) if dues else None
         try:
             order = self._orders.get(timeout=timeout)
@@ -211,7 +232,7 @@ class Monitor:
             self._recent = list(itertools.islice(candidates(self._catalogue), RECENT))
             for entry in self._recent:
                 self._readings.follow(entry)
-        elif self._lookouts:
+        elif self._catalogue.homes:
             self._ready = self._changed = True
 
     def _snapshot(self, entry: Entry | None) -> Snapshot | None:

@@ -20,8 +20,8 @@ from ctxdesk.ui.tray import Tray
 if TYPE_CHECKING:
     from ctxdesk.ui.presenter import Presenter
 
-# The card is built this long after the icon is right, so that neither the launch nor the first click waits for it.
-_PREPARE_MS = 400
+# What the icon does not need is put off until this long after it is right.
+_SETTLE_MS = 400
 # A click on the icon takes the focus from the card, which may close it before the click is reported.
 _SAME_CLICK_SECONDS = 0.3
 
@@ -38,8 +38,8 @@ class Desk(QObject):
         self.tray = Tray(menu)
         menu.exported = self.tray.is_status_notifier
         self.notifier = Notifier(self.tray)
-        self._preparing = QTimer(self, singleShot=True, interval=_PREPARE_MS)
-        self._preparing.timeout.connect(self._settle_in)
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settling.timeout.connect(self._settle_in)
 
         feed.changed.connect(self._on_feed)
         feed.alerted.connect(self._on_alert)
@@ -97,7 +97,7 @@ class Desk(QObject):
         QApplication.exit(0)
 
     def close(self) -> None:
-        self._preparing.stop()
+        self._settling.stop()
         self.feed.stop()
         self.notifier.close()
         self.tray.icon.hide()
@@ -144,12 +144,11 @@ class Desk(QObject):
         self.tray.present(view.active, notes[mode], reduced_motion=still)
         if view.ready and not self._ready:
             self._ready = True
-            self._preparing.start()
+            self._settling.start()
 
     def _settle_in(self) -> None:
         self.menu.fill()
         self.preferences.reload()
-        self.presenter.prepare(trayless=not self.tray.available)
         if not self.tray.available and not self.presenter.is_open:
             self.open_card()
         if self.feed.mode == "live" and not self.feed.view.greeted:

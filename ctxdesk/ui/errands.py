@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 
 from ctxdesk.errors import CtxdeskError
-from ctxdesk.handoff.compact import compact_now
-from ctxdesk.handoff.compose import Handoff, compose, with_goal
-from ctxdesk.handoff.resume import Opened, clipboard_text, open_in_dsh
-from ctxdesk.handoff.save import save
 from ctxdesk.host.install import install
 from ctxdesk.host.requests import request_window
 from ctxdesk.i18n import tr
@@ -19,6 +16,11 @@ from ctxdesk.launch import open_path
 from ctxdesk.session.snapshot import Snapshot
 from ctxdesk.ui.background import Background
 from ctxdesk.ui.card.model import Work
+
+# The handoff's code is imported where it is used: it would add 5 MB to an idle tray.
+if TYPE_CHECKING:
+    from ctxdesk.handoff.compose import Handoff
+    from ctxdesk.handoff.resume import Opened
 
 
 class Errands(QObject):
@@ -70,13 +72,17 @@ class Errands(QObject):
         self.homes_changed.emit()
 
     def compact(self, snapshot: Snapshot) -> None:
+        from ctxdesk.handoff.compact import compact_now
+
         if not self.work(snapshot).busy:
             self._update(snapshot, busy=tr("DSH is compacting…"), result="")
             finish = self._failure(snapshot)
             self._background.run(lambda: compact_now(snapshot).text, finish, finish)
 
     def preview(self, snapshot: Snapshot) -> None:
-        def show(handoff: Handoff) -> None:
+        from ctxdesk.handoff.compose import compose
+
+        def show(handoff: "Handoff") -> None:
             self._handoffs[snapshot.key] = handoff
             self._update(snapshot, busy="", preview=handoff.markdown, path=None, unsaved=False, opened=False)
 
@@ -94,6 +100,8 @@ class Errands(QObject):
 
     def hand_off(self, snapshot: Snapshot, folder: Path | None = None) -> None:
         """Write the document and open the next session. Pressed again, it opens that same session."""
+        from ctxdesk.handoff.compose import compose, with_goal
+
         work = self.work(snapshot)
         if work.busy:
             return
@@ -111,7 +119,9 @@ class Errands(QObject):
             edited = msgspec.structs.replace(self._handoffs[snapshot.key], markdown=work.preview)
             self._save(snapshot, with_goal(edited, work.goal) if work.goal.strip() else edited, folder)
 
-    def _save(self, snapshot: Snapshot, handoff: Handoff, folder: Path | None) -> None:
+    def _save(self, snapshot: Snapshot, handoff: "Handoff", folder: Path | None) -> None:
+        from ctxdesk.handoff.save import save
+
         def keep(cause: str) -> None:
             QGuiApplication.clipboard().setText(handoff.markdown)
             result = f"{cause}\n{tr('The text is above, and on the clipboard.')}"
@@ -122,10 +132,12 @@ class Errands(QObject):
             lambda: save(handoff, snapshot, folder), lambda path: self._open(snapshot, handoff, path), keep
         )
 
-    def _open(self, snapshot: Snapshot, handoff: Handoff, path: Path) -> None:
+    def _open(self, snapshot: Snapshot, handoff: "Handoff", path: Path) -> None:
+        from ctxdesk.handoff.resume import clipboard_text, open_in_dsh
+
         saved = tr("Handoff saved. Its path and a summary are on the clipboard.")
 
-        def finish(opened: Opened) -> None:
+        def finish(opened: "Opened") -> None:
             self._update(snapshot, busy="", opened=opened.session_id is not None, result=f"{saved}\n{opened.text}")
 
         QGuiApplication.clipboard().setText(clipboard_text(handoff, path))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QPoint
-from PySide6.QtWidgets import QFileDialog
 
 from ctxdesk.i18n import tr
 from ctxdesk.logs.find import Problem
@@ -55,8 +54,8 @@ class Presenter(QObject):
     def is_open(self) -> bool:
         return self._is_open
 
-    def prepare(self, *, trayless: bool) -> Card:
-        """Have a card that suits the desktop as it is now."""
+    def _suitable_card(self, *, trayless: bool) -> Card:
+        """A tray or a compositor may have come or gone since the last one was made."""
         if self.card and (self.card.trayless, self.card.translucent) != (trayless, not trayless and composites()):
             self.discard()
         if self.card is None:
@@ -66,7 +65,7 @@ class Presenter(QObject):
 
     def open(self, key: str | None, anchor: QPoint, *, asked: bool, trayless: bool) -> None:
         """With no key, on the active session."""
-        card = self.prepare(trayless=trayless)
+        card = self._suitable_card(trayless=trayless)
         self._is_open, self._anchor = True, anchor
         self.turn_to(key)
         card.open_by(anchor, asked=asked, veil=self._preferences.settings.veil)
@@ -138,6 +137,8 @@ class Presenter(QObject):
         return slot
 
     def _save_elsewhere(self, snapshot: Snapshot) -> None:
+        from PySide6.QtWidgets import QFileDialog
+
         if folder := QFileDialog.getExistingDirectory(self.card, tr("Save the handoff in")):
             self._errands.hand_off(snapshot, Path(folder))
 

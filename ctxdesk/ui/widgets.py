@@ -1,12 +1,12 @@
 """The small parts that every view is made of. No text here is ever taken for markup."""
 
-import html
 import re
 from collections.abc import Callable, Iterable
 from typing import Literal
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import Qt as GuiQt
 from PySide6.QtWidgets import (
     QAbstractButton,
     QBoxLayout,
@@ -29,7 +29,7 @@ _LONG_WORD = re.compile(r"[!-~]{32,}")
 
 def plain_tip(text: str) -> str:
     """A tooltip has no plain mode, so the text is escaped into rich text."""
-    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
+    return GuiQt.convertFromPlainText(text, Qt.WhiteSpaceMode.WhiteSpaceNormal) if text else ""
 
 
 class Label(QLabel):

@@ -18,7 +18,6 @@ import subprocess
 import sys
 import threading
 import time
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,10 +26,11 @@ from jeepney.io.blocking import open_dbus_connection
 
 from ctxdesk.ui.theme import ICON_GREY, ICON_LEVELS
 from tests.desktop.reader import Box, Control, ScreenReader
+from tests.desktop.screen import Screen
 from tests.host.dsh import until
 
 PATIENCE = 40
-_COLOURS = {bytes.fromhex(value[1:]): name for name, value in {**ICON_LEVELS, "grey": ICON_GREY}.items()}
+_COLOURS = ICON_LEVELS | {"grey": ICON_GREY}
 _BUS_CONFIG = """<busconfig><type>session</type><listen>unix:tmpdir=/tmp</listen><policy context="default">
 <allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/><allow own="*"/></policy></busconfig>"""
 _DUNST_CONFIG = """[global]
@@ -145,7 +145,10 @@ class Desktop:
 
     def start_screen(self) -> None:
         command = ("Xvfb", "-displayfd", "1", "-screen", "0", f"{self._size}x24", "-nolisten", "tcp", "-noreset")
+        command += ("-fbdir", ".")
         self.env["DISPLAY"] = ":" + self.spawn(*command, stdout=subprocess.PIPE).stdout.readline().decode().strip()
+        self.screen = Screen(self.folder / "Xvfb_screen0")
+        self._stack.callback(self.screen.close)
         self.spawn("openbox")
         until(lambda: "window id" in self.run("xprop", "-root", "_NET_SUPPORTING_WM_CHECK"), PATIENCE)
         self.run("xdotool", "mousemove", 5, 400)
@@ -191,16 +194,10 @@ class Desktop:
 
     def icon(self) -> tuple[str, tuple[int, int]] | None:
         """The colour of the ring in the tray, from the screen's pixels, and a point on it."""
-        width, height = map(int, self._size.split("x"))
-        crop = ("import", "-silent", "-window", "root", "-crop", f"{width}x40+0+{height - 40}", "-depth", "8", "rgb:-")
-        pixels = subprocess.run(crop, env=self.env, capture_output=True, check=True).stdout
-        found = [
-            (at // 3, _COLOURS[rgb]) for at in range(0, len(pixels), 3) if (rgb := pixels[at : at + 3]) in _COLOURS
-        ]
-        for name, count in Counter(name for _, name in found).most_common(1):
-            at = [at for at, each in found if each == name][count // 2]
-            return (name, (at % width, height - 40 + at // width)) if count >= 5 else None
-        return None
+        height = self.screen.height
+        found = {name: self.screen.find(colour, height - 40, height) for name, colour in _COLOURS.items()}
+        name, points = max(found.items(), key=lambda each: len(each[1]))
+        return (name, points[len(points) // 2]) if len(points) >= 5 else None
 
     def await_colour(self, colour: str) -> None:
         until(lambda: (self.icon() or [None])[0] == colour, PATIENCE)

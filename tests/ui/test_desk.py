@@ -101,9 +101,9 @@ def test_an_edited_preview_is_what_is_saved_and_a_lost_folder_loses_no_text(star
     session(home, used=100_000, cwd=project)
     panel = start().presenter.card.content.handoff
     panel.preview_link.click()
-    until(panel.editor.isVisible)
-    panel.editor.appendPlainText("My own <b>note</b>")
-    panel.goal.insert("Ship the parser")
+    until(lambda: panel.preview)
+    panel.preview.editor.appendPlainText("My own <b>note</b>")
+    panel.preview.goal.insert("Ship the parser")
     panel.primary.click()
     until(panel.elsewhere.isVisible)
     assert str(project) in panel.result.full_text

@@ -1,9 +1,10 @@
 """The primary button, its quiet companions, and what came of them."""
 
+import itertools
 import time
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QBoxLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from ctxdesk import phrases
 from ctxdesk.advice.coherence import judge_coherence
@@ -12,19 +13,16 @@ from ctxdesk.i18n import tr
 from ctxdesk.ui.card.model import CardModel, Intents, Work
 from ctxdesk.ui.widgets import STRETCH, Paragraph, boxed, button, column, emphasise, row
 
+if TYPE_CHECKING:
+    from ctxdesk.ui.card.preview import Preview
+
 
 class HandoffPanel(QWidget):
     def __init__(self, intents: Intents) -> None:
         super().__init__()
         self._intents, self._work = intents, Work()
-        self.goal = QLineEdit(placeholderText=tr("Next goal (optional)"))
-        self.goal.setAccessibleName(tr("Next goal (optional)"))
-        self.editor = QPlainTextEdit(tabChangesFocus=True)
-        self.editor.setAccessibleName(tr("Handoff document"))
-        self.editor.setFixedHeight(300)
-        self.goal.textEdited.connect(self._on_edit)
-        self.editor.textChanged.connect(self._on_edit)
-        self.preview = boxed(column(self.goal, self.editor))
+        # Made when first wanted: an editor would add a megabyte to an idle tray.
+        self.preview: Preview | None = None
 
         self.mid_turn, self.result, self.path = Paragraph("caution"), Paragraph(), Paragraph("small")
         self.open_file = button("link", tr("Open file"), lambda: self._open(folder=False))
@@ -39,7 +37,8 @@ class HandoffPanel(QWidget):
         self.back = button("link", tr("Discard preview"), intents.cancel_preview.emit)
         self.compact = button("link", tr("Compact now (costs a model call)"), intents.compact.emit)
         self._links = links = row(self.preview_link, self.back, STRETCH, self.compact, gap=0)
-        self.setLayout(column(self.preview, self.mid_turn, self.outcome, column(self.primary, links, gap=4)))
+        self._column = column(self.mid_turn, self.outcome, column(self.primary, links, gap=4))
+        self.setLayout(self._column)
 
     def set_narrow(self, narrow: bool) -> None:
         self._links.setDirection(QBoxLayout.Direction.TopToBottom if narrow else QBoxLayout.Direction.LeftToRight)
@@ -49,12 +48,17 @@ class HandoffPanel(QWidget):
         assert snapshot
         previewing = work.preview is not None
         self._work = work
-        self.preview.setVisible(previewing)
-        if work.preview is not None and not self.editor.hasFocus() and work.preview != self.editor.toPlainText():
-            with QSignalBlocker(self.editor):
-                self.editor.setPlainText(work.preview)
-        if work.goal != self.goal.text():
-            self.goal.setText(work.goal)
+        if previewing and self.preview is None:
+            from ctxdesk.ui.card.preview import Preview
+
+            self.preview = Preview(self._intents)
+            self._column.insertWidget(0, self.preview)
+            links = (self.open_file, self.open_folder, self.elsewhere)
+            buttons = (self.primary, self.preview_link, self.back, self.compact)
+            for before, after in itertools.pairwise((self.preview.goal, self.preview.editor, *links, *buttons)):
+                self.setTabOrder(before, after)
+        if self.preview:
+            self.preview.present(work)
         working = snapshot.state(time.time()) == "working" and not work.path
         self.mid_turn.say(tr("DSH is mid-turn: a handoff now leaves out the rest of it.") if working else "")
 
@@ -76,9 +80,6 @@ class HandoffPanel(QWidget):
         self.primary.setEnabled(model.mode != "simulation")
         self.preview_link.setEnabled(model.mode != "simulation")
         self.compact.setEnabled(model.mode == "live" and not snapshot.subagent)
-
-    def _on_edit(self) -> None:
-        self._intents.edit_preview.emit(self.editor.toPlainText(), self.goal.text())
 
     def _open(self, *, folder: bool) -> None:
         if path := self._work.path:

@@ -1,0 +1,145 @@
+"""The tray as a whole process on a real X server, timed by the screen's pixels.
+
+    python -m tests.benchmarks.tray HOME [--idle SECONDS] [--runs N]
+
+One session is added to a linked copy of HOME, which itself is left alone.
+"""
+
+import argparse
+import ctypes
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from ctxdesk.ui.theme import ICON_LEVELS, LIGHT
+from tests.desktop.desktop import Desktop
+from tests.logs import background_step, session
+
+EMPTY = f"""
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QApplication, QLabel, QSystemTrayIcon
+app = QApplication([])
+picture = QPixmap(32, 32)
+picture.fill("{ICON_LEVELS["green"]}")
+icon = QSystemTrayIcon(picture)
+icon.show()
+"""
+WITH_LABEL = f"import msgspec, watchdog.observers, zstandard{EMPTY}label = QLabel('ctxdesk')\nlabel.show()\n"
+COMMANDS = {
+    "empty tray": (sys.executable, "-c", EMPTY + "app.exec()"),
+    "empty tray, a label and the core libraries": (sys.executable, "-c", WITH_LABEL + "app.exec()"),
+    "ctxdesk": (sys.executable, "-m", "ctxdesk"),
+}
+
+
+def seconds_until(desktop, act, colour, row, *, gone=False):
+    started = time.perf_counter()
+    act()
+    while bool(desktop.screen.find(colour, row, row + 2)) == gone:
+        assert time.perf_counter() < started + 60, desktop.complaints
+        time.sleep(0.001)
+    return time.perf_counter() - started
+
+
+def until_icon(desktop, act, level="green", **options):
+    return seconds_until(desktop, act, ICON_LEVELS[level], desktop.screen.height - 17, **options)
+
+
+def megabytes(desktop):
+    return psutil.Process(desktop.app.pid).memory_info().rss / 1e6
+
+
+def spread(seconds):
+    median, p95 = statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1]
+    return f"median {median * 1000:.0f} ms, p95 {p95 * 1000:.0f} ms"
+
+
+def launches(desktop, runs):
+    times, sizes = {name: [] for name in COMMANDS}, {}
+    for _ in range(runs):
+        for name, command in COMMANDS.items():
+            times[name].append(until_icon(desktop, lambda command=command: desktop.launch(command=command)))
+            time.sleep(2)
+            sizes[name] = megabytes(desktop)
+            until_icon(desktop, lambda: desktop.end(desktop.app), gone=True)
+    for name in COMMANDS:
+        ours, theirs = statistics.median(times["ctxdesk"]), statistics.median(times[name])
+        launch, memory = f"{theirs * 1000:.0f} ms ({ours / theirs:.2f})", sizes["ctxdesk"] / sizes[name]
+        print(f"{name}: launch to icon {launch}, memory {sizes[name]:.0f} MB ({memory:.2f})")
+
+
+def idle(desktop, seconds):
+    def spent():
+        tasks = Path(f"/proc/{desktop.app.pid}/task").iterdir()
+        return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
+
+    before = spent()
+    time.sleep(seconds)
+    print(f"idle for {seconds} s: {(spent() - before) / seconds:.3%} of a core, {megabytes(desktop):.0f} MB")
+
+
+def appends(desktop, log):
+    times = []
+    for used, level in [(650_000, "amber"), (450_000, "green")] * 100:
+        times.append(until_icon(desktop, lambda used=used: background_step(log, used), level))
+        time.sleep(0.05)
+    print(f"append to icon: {spread(times)}")
+
+
+def clicks(desktop):
+    x11, xtest = ctypes.CDLL("libX11.so.6"), ctypes.CDLL("libXtst.so.6")
+    x11.XOpenDisplay.restype = ctypes.c_void_p
+    display = ctypes.c_void_p(x11.XOpenDisplay(desktop.env["DISPLAY"].encode()))
+
+    def click():
+        for down in (1, 0):
+            xtest.XTestFakeButtonEvent(display, 1, down, 0)
+        x11.XFlush(display)
+
+    green, times, row = LIGHT.fills["green"], [], None
+    desktop.run("xdotool", "mousemove", *desktop.icon()[1])
+    for _ in range(40):
+        started = time.perf_counter()
+        click()
+        while not (bar := desktop.screen.find(green, *((row, row + 1) if row else (300, 500)))):
+            time.sleep(0.001)
+        times.append(time.perf_counter() - started)
+        time.sleep(0.3)
+        row = bar[len(bar) // 2][1]
+        opened = megabytes(desktop)
+        seconds_until(desktop, lambda: desktop.press("Escape"), green, row, gone=True)
+        time.sleep(0.3)
+    x11.XCloseDisplay(display)
+    print(f"click to painted card: first {times[0] * 1000:.0f} ms, {spread(times)}")
+    print(f"memory with the card open {opened:.0f} MB, and closed again {megabytes(desktop):.0f} MB")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("home", type=Path)
+    parser.add_argument("--idle", type=int, default=300)
+    parser.add_argument("--runs", type=int, default=9)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory(dir=args.home.resolve().parent) as name:
+        scratch = Path(name)
+        home = shutil.copytree(args.home, scratch / "home", copy_function=os.link)
+        log = session(home, used=450_000)
+        os.environ |= {"DSH_HOME": str(home), "CTXDESK_DIR": str(scratch / "own")}
+        with Desktop(scratch) as desktop:
+            del desktop.env["QT_LINUX_ACCESSIBILITY_ALWAYS_ON"], desktop.env["AT_SPI_BUS_ADDRESS"]
+            launches(desktop, args.runs)
+            until_icon(desktop, desktop.launch)
+            time.sleep(5)
+            idle(desktop, args.idle)
+            appends(desktop, log)
+            clicks(desktop)
+
+
+if __name__ == "__main__":
+    main()
