@@ -30,8 +30,7 @@ def run_tray(home: str | None, settings: Settings, *, demo: bool, simulate: floa
     if not instance.claim(knock):
         print(tr("ctxdesk is already running, and was asked to open its card."))
         return 0
-    # The monitor's thread must not keep the UI waiting for the interpreter.
-    sys.setswitchinterval(0.001)
+    share_interpreter()
     app = _start_qt()
     desk = Desk(Feed(home, settings), Preferences(settings), home)
     instance.knocked.connect(desk.answer)
@@ -46,6 +45,11 @@ def run_tray(home: str | None, settings: Settings, *, demo: bool, simulate: floa
         instance.release()
         for end in wake_up:
             end.close()
+
+
+def share_interpreter() -> None:
+    """The monitor's thread must not keep the UI waiting."""
+    sys.setswitchinterval(0.001)
 
 
 def _start_qt() -> QApplication:

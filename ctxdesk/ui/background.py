@@ -1,5 +1,6 @@
 """Run something slow off the UI thread."""
 
+import contextlib
 import threading
 import traceback
 from collections.abc import Callable
@@ -16,8 +17,8 @@ _Result = TypeVar("_Result")
 class Background(QObject):
     _finished = Signal(object)
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
         self._finished.connect(self._deliver)
 
     def run(
@@ -26,13 +27,17 @@ class Background(QObject):
         """`done` or `failed` is called on the UI thread."""
 
         def task() -> None:
+            call: Callable[[], object]
             try:
-                self._finished.emit(partial(done, work()))
+                call = partial(done, work())
             except CtxdeskError as error:
-                self._finished.emit(partial(failed, str(error)))
+                call = partial(failed, str(error))
             except Exception as error:  # Otherwise the card would wait for ever.
                 traceback.print_exc()
-                self._finished.emit(partial(failed, repr(error)))
+                call = partial(failed, repr(error))
+            # Whoever asked may have been deleted meanwhile.
+            with contextlib.suppress(RuntimeError):
+                self._finished.emit(call)
 
         threading.Thread(target=task, name="action", daemon=True).start()
 

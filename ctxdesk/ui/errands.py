@@ -31,7 +31,7 @@ class Errands(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self._background = Background()
+        self._background = Background(self)
         self._work: dict[str, Work] = {}
         self._handoffs: dict[str, Handoff] = {}
         # The turn at which each session's last action began.

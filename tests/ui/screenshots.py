@@ -4,6 +4,7 @@ python -m tests.ui.screenshots [--all DIR] [--scale 2]
 """
 
 import argparse
+import itertools
 import os
 import tempfile
 from pathlib import Path
@@ -11,7 +12,10 @@ from pathlib import Path
 from tests.ui.offscreen import environment
 
 IMAGES = Path(__file__).resolve().parents[2] / "docs" / "images"
-IN_DOCS = {"card", "window", "handoff-preview", "history", "contents", "sessions", "settings"}
+IN_DOCS = {
+    *(f"en-light-{name}" for name in ("card", "history", "contents", "sessions", "settings")),
+    *("en-dark-window-above", "zh-light-card", "zh-dark-window-above"),
+}
 
 
 def draw(folder: Path, everything: bool) -> None:
@@ -27,13 +31,13 @@ def draw(folder: Path, everything: bool) -> None:
     # Nearer to the system fonts of Windows and macOS than a bare Linux's default.
     app.setFont(QFont(["Inter", "Noto Sans CJK SC"], 9))
     folder.mkdir(parents=True, exist_ok=True)
-    looks = [(language, name) for language in ("en", "zh") for name in ("light", "dark")]
-    for language, look in looks if everything else looks[:1]:
+    for language, look in itertools.product(("en", "zh"), ("light", "dark")):
         set_language(language)
-        for name, widget in scenes(DARK if look == "dark" else LIGHT):
+        for scene, widget in scenes(DARK if look == "dark" else LIGHT):
             settle()
+            name = f"{language}-{look}-{scene}"
             if everything or name in IN_DOCS:
-                widget.grab().save(str(folder / (f"{language}-{look}-{name}.png" if everything else f"{name}.png")))
+                widget.grab().save(str(folder / f"{name}.png"))
             widget.close()
 
 

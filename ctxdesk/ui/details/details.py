@@ -1,14 +1,16 @@
 """Three tabs: the history, what fills the context, and all sessions."""
 
+import importlib
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from ctxdesk.i18n import tr
 from ctxdesk.session.history import History
 from ctxdesk.session.snapshot import Snapshot
+from ctxdesk.ui.background import Background
 from ctxdesk.ui.card.model import Intents
 from ctxdesk.ui.details.contents import ContentsView
 from ctxdesk.ui.details.sessions import SessionsView
@@ -36,9 +38,7 @@ class Details(QWidget):
         self.contents, self.sessions = ContentsView(theme), SessionsView(theme, intents)
         self._pages = {"history": boxed(self._chart_place), "contents": self.contents, "sessions": self.sessions}
         self.setLayout(column(rule(), row(*self.tabs.values(), STRETCH, gap=4), *self._pages.values(), gap=10))
-        # pyqtgraph takes a second to load, so the card paints first.
-        self._loading = QTimer(self, singleShot=True, interval=30)
-        self._loading.timeout.connect(self._load_chart)
+        self._loading: Background | None = None
 
     def set_open(self, is_open: bool) -> None:
         self._intents.want_history.emit(is_open and self._tab == "history")
@@ -73,8 +73,10 @@ class Details(QWidget):
 
     def _present_chart(self, snapshot: Snapshot, history: History | None) -> None:
         drawable = history is not None and len(history.used) > 0
-        if drawable and self.chart is None:
-            self._loading.start()
+        if drawable and self._loading is None:
+            # The card paints first. Only NumPy can load on another thread: pyqtgraph sets up Qt classes as it loads.
+            self._loading = Background(self)
+            self._loading.run(partial(importlib.import_module, "numpy"), self._load_chart, self.no_chart.say)
         if self.chart:
             self.chart.setVisible(drawable)
             if history and drawable:
@@ -82,7 +84,7 @@ class Details(QWidget):
         waiting = history is None or drawable
         self.no_chart.say("" if self.chart and drawable else tr("Reading…") if waiting else tr("No requests to draw."))
 
-    def _load_chart(self) -> None:
+    def _load_chart(self, _numpy: object) -> None:
         from ctxdesk.ui.details.chart import Chart
 
         self.chart = Chart(self._theme)

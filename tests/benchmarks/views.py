@@ -1,0 +1,108 @@
+"""How long the UI thread is kept from its events while the details read and draw a lot.
+
+python -m tests.benchmarks.views MANY_SESSIONS_HOME LARGE_LOG_HOME
+"""
+
+import argparse
+import itertools
+import os
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QPointF, QTimer
+from PySide6.QtWidgets import QApplication
+
+from ctxdesk.settings import Settings
+from ctxdesk.ui.app import share_interpreter
+from ctxdesk.ui.desk import Desk
+from ctxdesk.ui.feed import Feed
+from ctxdesk.ui.preferences import Preferences
+from tests.logs import background_step, session
+from tests.ui.offscreen import environment
+
+REQUESTS = 50_000
+
+
+def wait(check, name=None):
+    """Run the event loop until `check` holds, and report its longest pause."""
+    loop, timer, ticks = QEventLoop(), QTimer(interval=2), [time.perf_counter()]
+    timer.timeout.connect(lambda: (ticks.append(time.perf_counter()), check() and loop.quit()))
+    timer.start()
+    loop.exec()
+    if name:
+        pause = max(after - before for before, after in itertools.pairwise(ticks))
+        print(f"{name}: {(ticks[-1] - ticks[0]) * 1000:.0f} ms, longest pause {pause * 1000:.0f} ms")
+
+
+def opened(home, name):
+    feed = Feed(home, Settings())
+    feed.real.mark_greeted()
+    desk = Desk(feed, Preferences(Settings()), None)
+    wait(lambda: feed.view.active, name)
+    wait(lambda: desk.presenter.is_open)
+    return desk, desk.presenter.card.content
+
+
+def frames(name, widget, change):
+    times = []
+    for index in range(60):
+        started = time.perf_counter()
+        change(index)
+        QApplication.processEvents()
+        widget.repaint()
+        times.append(time.perf_counter() - started)
+    print(f"{name}: median {statistics.median(times) * 1000:.0f} ms a frame")
+
+
+def listing(home):
+    desk, content = opened(home, None)
+    content.details_switch.click()
+    content.details.select("sessions")
+    sessions = content.details.sessions
+    wait(sessions.model.rowCount, "the list appears")
+    wait(sessions.progress.isHidden, f"its {sessions.model.rowCount():,} rows fill in")
+    desk.close()
+
+
+def chart(scratch, requests):
+    log = session(scratch / f"home{requests}", used=1000)
+    for index in range(requests):
+        log.reply("", 10_000 + index * 997 % 600_000)
+        if index % 600 == 599:
+            log.compact("So far.")
+    log.flush()
+    desk, content = opened(scratch / f"home{requests}", None)
+    content.details_switch.click()
+    content.details.select("history")
+    wait(lambda: content.details.chart, f"chart of {requests:,} requests appears")
+    view = content.details.chart
+    frames("  hovering", view, lambda index: view._on_hover((QPointF(80 + index * 7, 100),)))
+    content.capsule.click()
+    frames("  dragging the slider", view, lambda index: content.window_control.slider.setValue(60 + index))
+    shown = len(view.curve.yData)
+    background_step(log, 5000)
+    wait(lambda: len(view.curve.yData) > shown, "  an append")
+    desk.close()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("many", type=Path)
+    parser.add_argument("large", type=Path)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        os.environ |= environment(Path(name)) | {"CTXDESK_DIR": name, "QT_LOGGING_RULES": "*.warning=false"}
+        app = QApplication(sys.argv)
+        app.setQuitOnLastWindowClosed(False)
+        share_interpreter()
+        opened(args.large, "first read of the large log")[0].close()
+        listing(args.many)
+        for requests in (500, REQUESTS):
+            chart(Path(name), requests)
+
+
+if __name__ == "__main__":
+    main()
