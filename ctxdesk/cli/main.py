@@ -1,7 +1,9 @@
 """The command-line grammar. Each command lives in its own module, imported only when it runs."""
 
 import argparse
+import atexit
 import errno
+import gc
 import importlib
 import io
 import os
@@ -11,9 +13,7 @@ from collections.abc import Sequence
 
 from ctxdesk import __version__
 from ctxdesk.errors import CtxdeskError
-from ctxdesk.i18n import set_language
 from ctxdesk.processes import become_helper_if_asked
-from ctxdesk.settings import Settings, load_settings
 
 # An error may quote a log or a folder's name.
 _CONTROLS = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
@@ -70,12 +70,17 @@ def _complain(message: object) -> None:
     print(f"ctxdesk: {re.sub(_CONTROLS, ' ', str(message))}", file=sys.stderr)
 
 
-def _settings() -> Settings:
+def _apply_settings(args: argparse.Namespace) -> None:
+    # Imported late, so that `--help` and `--version` do not pay for them.
+    from ctxdesk.i18n import set_language
+    from ctxdesk.settings import Settings, load_settings
+
     try:
-        return load_settings()
+        args.settings = load_settings()
     except CtxdeskError as error:
         _complain(error)
-        return Settings()
+        args.settings = Settings()
+    set_language(args.settings.language)
 
 
 def _arguments(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -92,9 +97,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     args = _arguments(argv)
-    args.settings = _settings()
-    set_language(args.settings.language)
+    if args.command == "status":
+        # It makes no reference cycles. Walking the imported modules, then and at exit, would be a tenth of its time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
+        _apply_settings(args)
         status: int = importlib.import_module(f"ctxdesk.cli.{args.command or 'tray'}").run(args)
         # A windowed build has no stdout.
         if sys.stdout:

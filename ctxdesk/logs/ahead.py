@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     Connection = _ConnectionBase[bytes, bytes]
 
 _PIPE_BYTES = 1 << 20
+_START_SECONDS = 5
 
 
 def stretches_ahead(log: LogFile, offset: int, crc: int) -> Iterator[Stretch]:
@@ -33,7 +34,9 @@ def stretches_ahead(log: LogFile, offset: int, crc: int) -> Iterator[Stretch]:
     _widen(ours)
     with ours, theirs, processes.helper(_send, log, offset, crc, ours, theirs), contextlib.suppress(EOFError, OSError):
         theirs.close()
-        while True:
+        # On Windows, a helper that dies while it starts leaves the pipe open.
+        started = ours.poll(_START_SECONDS)
+        while started:
             count, stretch = msgspec.msgpack.decode(ours.recv_bytes(), type=tuple[int, Stretch])
             stretch.pieces = [ours.recv_bytes() for _ in range(count)]
             yield stretch

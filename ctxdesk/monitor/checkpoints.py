@@ -3,7 +3,6 @@
 import contextlib
 import os
 import zlib
-from array import array
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from ctxdesk.session.fold import Fold
 from ctxdesk.session.snapshot import Snapshot
 
 # Raise the number with any change to what a Fold holds or how it is computed.
-_MAGIC = f"ctxdesk checkpoint 2 {__version__}\n".encode()
+_MAGIC = f"ctxdesk checkpoint 3 {__version__}\n".encode()
 
 
 class Checkpoint(msgspec.Struct):
@@ -36,9 +35,9 @@ class Checkpoint(msgspec.Struct):
             return None
 
 
-_encoder = msgspec.msgpack.Encoder(enc_hook=array.tobytes)
+_encoder = msgspec.msgpack.Encoder()
 _decoder = msgspec.msgpack.Decoder(Checkpoint)
-_fold_decoder = msgspec.msgpack.Decoder(Fold, dec_hook=lambda _, data: array("I", data))
+_fold_decoder = msgspec.msgpack.Decoder(Fold)
 
 
 def _name(path: str) -> str:

@@ -1,21 +1,18 @@
 """The messages that are still in the context: their sizes by kind, and the largest by name."""
 
 import struct
-from array import array
 
 import msgspec
 
 from ctxdesk.session.snapshot import Item
 
-# One row of `Contents.rows`. A flat array keeps a long history small.
-_SEQ, _TOKENS, _CHARACTERS, _KIND = range(4)
-_WIDTH = 4
-_row = struct.Struct(f"{_WIDTH}I").pack
+# A message's seq, tokens, characters and kind. Packed, a long history stays small and is quick to search.
+_ROW = struct.Struct("<4I")
 _MAX_NAMED = 2048
 
 
 class Contents(msgspec.Struct):
-    rows: array = msgspec.field(default_factory=lambda: array("I"))  # type: ignore[type-arg]
+    rows: bytearray = msgspec.field(default_factory=bytearray)
     kinds: dict[str, int] = {}
     tokens_by_kind: list[int] = []
     characters: int = 0
@@ -30,7 +27,7 @@ class Contents(msgspec.Struct):
         if index is None:
             index = self.kinds[kind] = len(self.kinds)
             self.tokens_by_kind.append(0)
-        self.rows.frombytes(_row(seq, tokens, characters, index))
+        self.rows += _ROW.pack(seq, tokens, characters, index)
         self.tokens_by_kind[index] += tokens
         self.characters += characters
         if kind == "system":
@@ -43,30 +40,40 @@ class Contents(msgspec.Struct):
 
     def replace(self, first: int | None, last: int | None, seq: int, *message: *tuple[int, int, str, str]) -> int:
         """Put a message in place of those from `first` to `last`, and return the tokens that they took."""
-        seqs = self.rows[_SEQ::_WIDTH]
-        try:
-            start, end = sorted((seqs.index(first), seqs.index(last)))
-        except ValueError:
-            start, end = len(seqs), len(seqs) - 1
-        gone, later = self.rows[start * _WIDTH : (end + 1) * _WIDTH], self.rows[(end + 1) * _WIDTH :]
-        for at in range(0, len(gone), _WIDTH):
-            self.tokens_by_kind[gone[at + _KIND]] -= gone[at + _TOKENS]
-            self.characters -= gone[at + _CHARACTERS]
-            self.named.pop(gone[at + _SEQ], None)
-            self.system.pop(gone[at + _SEQ], None)
-        del self.rows[start * _WIDTH :]
+        ends = [at for at in map(self._find, {first, last}) if at >= 0]
+        # A range that is not wholly here replaces nothing.
+        start, end = (min(ends), max(ends) + _ROW.size) if len(ends) == len({first, last}) else (len(self.rows),) * 2
+        removed = 0
+        for gone, tokens, characters, index in _ROW.iter_unpack(self.rows[start:end]):
+            removed += tokens
+            self.tokens_by_kind[index] -= tokens
+            self.characters -= characters
+            self.named.pop(gone, None)
+            self.system.pop(gone, None)
         self.append(seq, *message)
-        self.rows.extend(later)
+        row = self.rows[-_ROW.size :]
+        del self.rows[-_ROW.size :]
+        self.rows[start:end] = row
         if self.name_from and len(self.named) < _MAX_NAMED // 4:
             self._rename()
-        return int(sum(gone[_TOKENS::_WIDTH]))
+        return removed
+
+    def _find(self, seq: int | None) -> int:
+        """Where a message's row starts, or -1. What DSH replaces is mostly recent, so this looks from the end."""
+        if seq is None:
+            return -1
+        wanted = seq.to_bytes(4, "little")
+        at = self.rows.rfind(wanted)
+        while at > 0 and at % _ROW.size:
+            at = self.rows.rfind(wanted, 0, at + len(wanted) - 1)
+        return at
 
     def name_of(self, seq: int | None) -> tuple[str, str] | None:
         """The kind and the subject of a message that is still in the context."""
         if found := self.named.get(-1 if seq is None else seq):
             return found[1:]
-        seqs = self.rows[_SEQ::_WIDTH]
-        return (list(self.kinds)[self.rows[seqs.index(seq) * _WIDTH + _KIND]], "") if seq in seqs else None
+        at = self._find(seq)
+        return (list(self.kinds)[_ROW.unpack_from(self.rows, at)[-1]], "") if at >= 0 else None
 
     def largest(self, count: int) -> tuple[Item, ...]:
         top = sorted(self.named.values(), reverse=True)[:count]
@@ -78,8 +85,8 @@ class Contents(msgspec.Struct):
 
     def _rename(self) -> None:
         """The large messages are gone, so small ones whose subjects were forgotten count again, by kind alone."""
-        kinds, rows = list(self.kinds), self.rows
-        for seq, tokens, index in zip(rows[_SEQ::_WIDTH], rows[_TOKENS::_WIDTH], rows[_KIND::_WIDTH], strict=True):
+        kinds = list(self.kinds)
+        for seq, tokens, _, index in _ROW.iter_unpack(self.rows):
             if kinds[index] != "system":
                 self.named.setdefault(seq, (tokens, kinds[index], ""))
         self.name_from = 0

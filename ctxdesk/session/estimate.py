@@ -9,7 +9,7 @@ from ctxdesk.logs.events import Block, ToolCallBlock, ToolResultBlock
 
 WRAPPER = 4
 # Escapes that JavaScript would not have written, as in a log that another program saved.
-_ESCAPE = re.compile(r"(\\\\)|\\u(?!00[01])....|\\/")
+_ESCAPE = re.compile(rb"\\(?:(\\)|u(?!00[01])[0-9a-fA-F]{4}|/)")
 
 
 def utf16_length(text: str) -> int:
@@ -23,10 +23,9 @@ def text_tokens(units: int) -> int:
 
 def tools_length(tools: msgspec.Raw) -> int:
     """The length of the tool definitions as compact JSON, or 0 without any."""
-    text = msgspec.json.format(tools, indent=-1).decode(errors="replace") if tools else "null"
-    if "\\u" in text or "\\/" in text:
-        text = _ESCAPE.sub(lambda found: found[1] or "?", text)
-    return 0 if text in ("null", "[]") else utf16_length(text)
+    compact = msgspec.json.format(tools, indent=-1) if tools else b"null"
+    compact = _ESCAPE.sub(lambda found: found[0] if found[1] else b"?", compact)
+    return 0 if compact in (b"null", b"[]") else utf16_length(compact.decode(errors="replace"))
 
 
 def size_of(blocks: Sequence[Block]) -> tuple[int, int]:

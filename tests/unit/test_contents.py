@@ -93,6 +93,16 @@ def test_a_range_is_by_position_so_its_start_may_be_the_later_event(tmp_path):
     assert [item.subject for item in rows.read(tmp_path).largest] == ["Second", "last"]
 
 
+def test_a_seq_is_not_mistaken_for_a_size_and_a_missing_range_replaces_nothing(tmp_path):
+    rows = Rows()
+    seqs = [rows.user(f"{number:4}") for number in range(12)]
+    rows.compact(seqs[0], 999, 0, "Nowhere")
+    # Each message has 9 tokens and 4 characters.
+    rows.compact(4, 9, 54, "Middle")
+    subjects = {item.subject.strip() for item in rows.read(tmp_path).largest}
+    assert subjects == {"0", "1", "2", "Middle", "9", "10", "11", "Nowhere"}
+
+
 @pytest.mark.parametrize("compacted", [0, 3000, 4990])
 def test_the_largest_stay_right_among_thousands_of_messages(tmp_path, compacted):
     chance, rows = random.Random(1), Rows()
