@@ -63,5 +63,4 @@ def _title(facts: Facts, snapshot: Snapshot) -> str:
     # Until a model names a session, DSH uses the first words of the first message, and may cut a secret in two.
     if not one_line(facts.first_typed).startswith(_TITLE_TAIL.sub("", one_line(plain(title)))):
         return title
-    request = facts.earlier.request or (facts.first_request.text if facts.first_request else facts.first_typed)
-    return facts.shown(request).strip().partition("\n")[0]
+    return facts.shown(facts.original_request or facts.first_typed).strip().partition("\n")[0]

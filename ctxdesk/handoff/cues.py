@@ -38,7 +38,7 @@ _ORDERS = _pattern(rf"""
         |use|go with|switch (?:back )?to|treat .{{1,60}}? as|(?:limit|cap|restrict|pin) .{{1,60}}? (?:to|at)
         |not to \w+|not (?!(?:work|load|show|runn|happen)ing)\w+ing the
         |not (?:{_VERBS}|touch|change|bother|do)|under no circumstances|on no account|at no point
-        |whatever you do|do (?:it|this|that) without
+        |whatever you do|go easy|do (?:it|this|that) without
     )\b
 """)
 _DUTIES = _pattern(r"""\b(?:
@@ -140,7 +140,7 @@ _PASSING = _pattern(rf"""
         |refactor|write|read|review|open|find|build|bump|extract|clean|split|continue|go|do|try|commit (?:it|this|that)
         |handle|tidy|document|replace|revert|debug|finish|print|list|walk|summari[sz]e|investigate|see\b
         |thanks?|great|good|nice|perfect|looks|that(?:'s| works| worked| did)|here(?:'s| is| are)|never mind)\b
-    |^(?:now|next|then)\b|^.{{0,3}}一下
+    |^(?:now|next|then)\b|^.{{0,5}}一下
     |^(?:好的?|嗯|行|谢谢|不错|很好|可以|没事|继续)(?:[，。！]|$)
     |^(?:请|再|先|那|现在|然后)?(?:帮我|帮忙|给|把|看|跑|加|修|改(?![动完])|删|做|写|查
         |实现|添加|新增|重构|解释|继续|接下来|接着)

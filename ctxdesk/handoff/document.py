@@ -34,7 +34,6 @@ class Document:
         self._shown = functools.cache(facts.shown)
         self._scale: float = _SCALES[0]
         self._omitted: list[str] = []
-        self._quoted: list[str] = []
         # A secret may stand bare in one text and be named only in a later one, so the redactor meets them all first.
         self._render("")
         self._shown.cache_clear()
@@ -50,7 +49,7 @@ class Document:
         return join_rules(map(self._shown, self._facts.rules))
 
     def _render(self, subject: str) -> str:
-        lang, self._omitted, self._quoted = self._language, [], []
+        lang, self._omitted = self._language, []
         parts = [document_heading(span(subject), lang), self._origin()]
         for heading, section in (
             (tr_in(lang, "What we are doing"), self._doing),
@@ -63,8 +62,7 @@ class Document:
         return "\n\n".join([*parts, "---", self._closing()]) + "\n"
 
     def _quote(self, label: str, text: str, allowance: int, tag: str = "", head: float = 0.7) -> str:
-        self._quoted.append(shorten(self._shown(text), allowance * self._scale, head=head))
-        return f"{label}\n{block(self._quoted[-1], tag)}"
+        return f"{label}\n{block(shorten(self._shown(text), allowance * self._scale, head=head), tag)}"
 
     def _span(self, text: str, allowance: int = 60) -> str:
         return span(shorten(self._shown(text), allowance * max(1, self._scale)))
@@ -254,12 +252,13 @@ class Document:
             yield f"{label}\n{block(shorten_parts(summary, 750 * self._scale), 'summary')}"
 
     def _remarks(self) -> Iterator[str]:
-        remarks, quoted = RuleBook(_REMARK_CHARACTERS[self._language] * self._scale), "\n".join(self._quoted)
-        remarks.add(remark for remark in self._facts.remarks if remark not in quoted)
+        facts, remarks = self._facts, RuleBook(_REMARK_CHARACTERS[self._language] * self._scale)
+        # Those in the latest requests are repeated, since a later handoff carries the remarks on and not the requests.
+        remarks.add(remark for remark in facts.remarks if remark not in facts.original_request)
         if text := join_rules(map(self._shown, remarks)):
             label = tr_in(self._language, "Other remarks of the user's, oldest first; some may be rules, some stale:")
             yield f"{label}\n{block(text, 'remarks')}"
-        if left := remarks.dropped + self._facts.remarks.dropped:
+        if left := remarks.dropped + facts.remarks.dropped:
             self._omitted.append(tr_in(self._language, "other remarks ({count})", count=left))
 
     def _next_step(self) -> Iterator[str]:

@@ -96,6 +96,11 @@ class Facts:
     def moved_to(self) -> str | None:
         return self._cwd if self._cwd != self.header.cwd else None
 
+    @property
+    def original_request(self) -> str:
+        """The first request of the first session in a chain of handoffs."""
+        return self.earlier.request or (self.first_request.text if self.first_request else "")
+
     def shown(self, text: str) -> str:
         return self._redactor(plain(_ends(text))).strip("\n").rstrip()
 

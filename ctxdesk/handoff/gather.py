@@ -69,9 +69,7 @@ class _Reading:
         log = next((log for log in scan(Path(self._snapshot.home))[0] if session_tag(log.session_id) == tag), None)
         with contextlib.suppress(OSError, CtxdeskError):
             if facts := log and self.read(log):
-                request = facts.earlier.request or (facts.first_request.text if facts.first_request else "")
                 goals = [*facts.earlier.goals, *([facts.goal.objective] if facts.goal else [])]
-                return Carried(
-                    request, goals, list(facts.rules), remarks=list(facts.remarks), answers=list(facts.answers)
-                )
+                rules, remarks, answers = list(facts.rules), list(facts.remarks), list(facts.answers)
+                return Carried(facts.original_request, goals, rules, remarks=remarks, answers=answers)
         return None

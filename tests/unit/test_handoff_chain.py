@@ -73,6 +73,11 @@ def test_the_earlier_todos_summary_and_next_goal_are_carried_on(tmp_path):
     assert carried.summary == "Totals are in cents."
 
 
+def test_a_remark_in_the_last_request_is_carried_on(tmp_path):
+    draft = draft_text(*go_on(tmp_path, "s0", "The shop is small.", "Dates are ISO 8601 everywhere."))
+    assert carried_by(go_on(tmp_path, "s1", draft)[0].markdown).remarks == ["Dates are ISO 8601 everywhere."]
+
+
 def test_what_the_user_adds_to_the_draft_is_theirs(tmp_path):
     rules = begin(tmp_path)
     draft = draft_text(*hand_off(tmp_path, "s0"))

@@ -6,13 +6,10 @@ from ctxdesk.handoff.rules import RuleBook, find_remarks, find_rules
 from tests.benchmarks.handoff_wording import SETS, judged
 
 
-def test_the_labelled_rules_are_kept_and_other_messages_are_not_rules():
-    wrong = {"rules": [], "others": [], "secrets": [], "harmless": []}
-    for path in SETS:
-        for _, kind, _, texts in judged(path):
-            wrong[kind] += texts
-    assert wrong["others"] == []
-    assert [text for text in wrong["rules"] if not list(find_remarks(text, []))] == ["Go easy on the abstractions."]
+def test_the_labelled_rules_are_kept_at_least_as_remarks_and_other_messages_are_not_rules():
+    wrong = [(kind, text) for path in SETS for _, kind, _, texts in judged(path) for text in texts]
+    assert [text for kind, text in wrong if kind == "others"] == []
+    assert [text for kind, text in wrong if kind == "rules" and list(find_remarks(text, [])) != [text]] == []
 
 
 @pytest.mark.parametrize(
