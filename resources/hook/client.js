@@ -43,9 +43,6 @@
       return typeof id === 'string' ? id : null
     }
 
-    /** @type {Map<string, string>} */
-    const drafted = new Map()
-
     /**
      * One try at an order. It fails until the tab has heard of the session.
      * @param {PageContext} ctx
@@ -55,14 +52,15 @@
       const sessions = ctx.get('sessions')
       const workspace = ctx.get('uiWorkspace')
       if (!sessions.list.getSnapshot().byId[sessionId]) return false
+      const wasShown = shownSession(ctx) === sessionId
       if (workspace?.openSession) workspace.openSession(sessionId)
       else sessions.open(sessionId)
-      if (shownSession(ctx) !== sessionId) return false
+      // The draft waits for the next try, as DSH 0.1 restores a saved one only when it has drawn the session.
+      if (!wasShown) return false
       if (draft === null) return true
       const input = ctx.get('conversation').input.for(sessions.scope(sessionId))
       // A second click must not undo what the user has since done to the draft.
-      if (drafted.get(sessionId) !== draft || !input.state.getSnapshot().draft) input.setDraft(draft)
-      drafted.set(sessionId, draft)
+      if (!input.state.getSnapshot().draft.trim()) input.setDraft(draft)
       return !draft || Boolean(input.state.getSnapshot().draft)
     }
 
@@ -105,14 +103,14 @@
           const reply = /** @type {Reply} */ (await response.json())
           if (reply.order) void obey(reply.order)
           failures = 0
-          wait = reply.wait
+          wait = Number.isFinite(reply.wait) ? reply.wait : MAX_RETRY_MS
         } catch {
           wait = Math.min(MAX_RETRY_MS, 250 * 2 ** failures++)
         }
         // A timer in a hidden tab may be a minute late, so the front tab calls again without one.
         if (mine !== count) return
         if (wait === 0) void call()
-        else timer = window.setTimeout(() => void call(), wait ?? MAX_RETRY_MS)
+        else timer = window.setTimeout(() => void call(), wait)
       }
 
       /** @param {Order} order */

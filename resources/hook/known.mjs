@@ -13,11 +13,11 @@ import { unwrap } from './services.mjs'
 
 const FILE = 'known.json'
 const MAX_ENTRIES = 256
-/** @type {Record<string, (entry: any) => string>} */
-const KEYS = {
-  models: (entry) => `${entry?.provider}\n${entry?.model}`,
-  engines: (entry) => entry?.name,
-  sessions: (entry) => entry?.id,
+// For each list, the fields that name an entry, and the others that it must have.
+const LISTS = {
+  models: { key: ['provider', 'model'], rest: ['window'] },
+  engines: { key: ['name'], rest: ['policy'] },
+  sessions: { key: ['id'], rest: ['engine'] },
 }
 
 export class Known {
@@ -82,7 +82,7 @@ export class Known {
 
   /**
    * Hosts share the file without a lock. An entry lost to a race is written again at its session's next turn.
-   * @param {Record<string, object | void>} entries
+   * @param {Record<string, Record<string, unknown> | void>} entries
    */
   #merge(entries) {
     const stored = this.exchange.read(FILE)
@@ -90,20 +90,16 @@ export class Known {
     /** @type {Record<string, unknown[]>} */
     const merged = {}
     let changed = false
-    for (const [name, key] of Object.entries(KEYS)) {
-      /** @type {unknown[]} */
-      const list = Array.isArray(stored?.[name]) ? stored[name] : []
+    for (const [name, { key, rest }] of Object.entries(LISTS)) {
+      /** @type {any[]} */
+      const found = Array.isArray(stored?.[name]) ? stored[name] : []
+      // ctxdesk reads the file whole or not at all, so a damaged entry must not be carried on.
+      const list = found.filter((old) => key.every((f) => typeof old?.[f] === 'string') && rest.every((f) => f in old))
       const entry = entries[name]
       merged[name] = list
-      if (
-        !entry ||
-        isDeepStrictEqual(
-          entry,
-          list.find((other) => key(other) === key(entry)),
-        )
-      )
-        continue
-      merged[name] = [...list.filter((other) => key(other) !== key(entry)), entry].slice(-MAX_ENTRIES)
+      const previous = entry && list.find((old) => key.every((f) => old[f] === entry[f]))
+      if (!entry || isDeepStrictEqual(previous, entry)) continue
+      merged[name] = [...list.filter((old) => old !== previous), entry].slice(-MAX_ENTRIES)
       changed = true
     }
     if (changed) this.exchange.write(FILE, merged)

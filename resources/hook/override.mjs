@@ -17,7 +17,8 @@ const SPACE = /[\p{White_Space}\x1c-\x1f]/u
 export function parseArguments(args) {
   const [before = '', requestId] = args.split('#', 2)
   const text = strip(before, SPACE)
-  return { text, window: text.toLowerCase() === 'default' ? null : parseSize(text), requestId }
+  const isDefault = strip(text.normalize('NFKC'), SPACE).toLowerCase() === 'default'
+  return { text, window: isDefault ? null : parseSize(text), requestId }
 }
 
 export class OverrideFold {

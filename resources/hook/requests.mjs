@@ -142,8 +142,8 @@ export class Requests {
       const [, id, taker = ''] = TAKEN.exec(file) ?? []
       const request = id && !running.includes(taker) && this.exchange.read(`requests/${file}`)
       if (request?.version !== VERSION || !this.exchange.remove(`requests/${file}`)) continue
-      if (!this.exchange.read(`outcomes/${id}.json`))
-        this.answer({ ...request, id }, { ok: false, code: 'interrupted' })
+      const unanswered = isRequest(request) && !this.exchange.read(`outcomes/${id}.json`)
+      if (unanswered) this.answer({ ...request, id }, { ok: false, code: 'interrupted' })
     }
   }
 
@@ -163,9 +163,7 @@ export class Requests {
     const stored = this.exchange.read(`requests/${id}.json`)
     if (stored === undefined) return undefined
     if (Number.isInteger(stored?.version) && stored.version !== VERSION) return null
-    if (stored?.version === VERSION && typeof stored.sessionId === 'string' && KINDS.get(stored.kind)?.(stored)) {
-      return { ...stored, id }
-    }
+    if (isRequest(stored)) return { ...stored, id }
     this.log.write(`request ${id} is not valid, and was dropped`)
     this.exchange.remove(`requests/${id}.json`)
     return null
@@ -175,6 +173,11 @@ export class Requests {
     this.#watched?.watcher.close()
     this.#watched = undefined
   }
+}
+
+/** @param {any} stored */
+function isRequest(stored) {
+  return stored?.version === VERSION && typeof stored.sessionId === 'string' && KINDS.get(stored.kind)?.(stored)
 }
 
 /** @param {{ expires: number }} request */

@@ -82,7 +82,7 @@ export class Tabs {
    * @returns {Reply | Promise<Reply>}
    */
   #hear(note, signal) {
-    if (note.done && note.done.id === this.#standing?.order.id) {
+    if (this.#standing && note.done?.id === this.#standing.order.id) {
       this.#standing.confirm(note.done.shown === true)
       this.#standing = undefined
     }

@@ -19,9 +19,9 @@ class Tab:
         self.errors: list[str] = []
         page.on("pageerror", lambda error: self.errors.append(str(error)))
 
-    def select(self, title: str) -> None:
-        """Click a session in the sidebar."""
-        self.page.get_by_role("treeitem").filter(has_text=title).last.click()
+    def select(self, title: str, *, but: str | None = None) -> None:
+        """Click the session in the sidebar whose title holds `title`, and not `but`."""
+        self.page.get_by_role("treeitem").filter(has_text=title, has_not_text=but).last.click()
 
     def send(self, text: str = "") -> None:
         """Add to the composer, and press Enter."""

@@ -91,6 +91,7 @@ class Dsh:
 
     `model_window` and `max_tokens` replace DSH's defaults (1,000,000 and 256,000) for MODEL, and `models` adds
     more, by name and window. `cwd` is the sessions' working directory, by default `work` beside the home.
+    `launcher` is a command that runs DSH's in its own place, as `env` or `setpriv` does.
     """
 
     def __init__(
@@ -106,12 +107,14 @@ class Dsh:
         patch: Sequence[dict] = (),
         cwd: Path | None = None,
         env: dict[str, str] | None = None,
+        launcher: Sequence[str] = (),
     ) -> None:
         self.version, self.home, self.profile = version, home, profile
         self.model = model or Model()
         self.cwd = cwd or home.parent / "work"
         self.patch = list(patch)
         self.env = env or {}
+        self.launcher = launcher
         self.url = ""  # The web UI's login link.
         self._own_model = model is None
         windows = {MODEL: model_window, **(models or {})}
@@ -156,7 +159,7 @@ class Dsh:
         env |= {"DEEPSEEK_BASE_URL": self.model.url, "DEEPSEEK_API_KEY": "scripted", "PROBE_FD": str(theirs.fileno())}
         with theirs, (self._scratch / "output").open("wb") as output:
             self._process = subprocess.Popen(
-                command,
+                [*self.launcher, *command],
                 env=env,
                 cwd=self.cwd,
                 stdin=subprocess.PIPE,

@@ -1,10 +1,13 @@
 """Things that the hook's tests do again and again."""
 
+import json
+import subprocess
+import sys
 from pathlib import Path
 
 from ctxdesk.advice.line import compaction_line
 from ctxdesk.host.install import install
-from ctxdesk.host.requests import Outcome, request_window, wait_for
+from ctxdesk.host.requests import Outcome, request_handoff, request_window, wait_for
 from ctxdesk.host.state import exchange_folder, read_state
 from tests.host.dsh import MODEL, PATIENCE, PROVIDER, Dsh, logged, until
 from tests.host.model import Reply
@@ -25,6 +28,36 @@ def outcome(home: Path, request_id: str) -> Outcome:
 
 def set_window(dsh: Dsh, session: str, window: int | None) -> None:
     assert outcome(dsh.home, request_window(dsh.home, session, window)).ok
+
+
+def hand_off(dsh: Dsh, session: str, key: str = "key", draft: str = "Carry on.") -> Outcome:
+    return outcome(dsh.home, request_handoff(dsh.home, session, key=key, title="The next part", draft=draft))
+
+
+def ctxdesk(home: Path, *arguments: str) -> subprocess.CompletedProcess:
+    command = [sys.executable, "-m", "ctxdesk", *arguments, "--home", home]
+    return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=False)
+
+
+def status(home: Path, session: str | None = None) -> dict:
+    """What `ctxdesk status --json` says of this session, or of the active one."""
+    result = ctxdesk(home, "status", "--json", *(["--session", session] if session else []))
+    (shown,) = json.loads(result.stdout)["sessions"]
+    return shown
+
+
+def await_holder(dsh: Dsh, session: str) -> None:
+    """Wait until this host's report names the session."""
+    until(lambda: any(host.pid == dsh.pid and session in host.sessions for host in read_state(dsh.home).hosts))
+
+
+def on_screen(home: Path) -> str | None:
+    seen = read_state(home).on_screen
+    return seen and seen.session_id
+
+
+def sessions_on_disk(home: Path) -> set[str]:
+    return {path.parent.name for path in home.glob("sessions/*/*/session*.jsonl.zstd")}
 
 
 def chat(dsh: Dsh, text: str = "Hello") -> str:

@@ -1,5 +1,6 @@
 """A window for one session, on the real DSH."""
 
+import itertools
 import json
 import shutil
 import threading
@@ -134,13 +135,15 @@ def test_the_users_policy_is_respected(tmp_path, version):
 def test_sessions_open_again_with_the_hook_and_without(tmp_path, version, profile):
     home = hooked_home(tmp_path)
     with Dsh(version, home, profile=profile) as dsh:
-        kept, cleared, refused, killed, early = chat(dsh), chat(dsh), chat(dsh), chat(dsh), dsh.create()
+        kept, cleared, refused, killed, late = (chat(dsh) for _ in range(5))
+        early = dsh.create()
         for session in (kept, cleared, early):
             set_window(dsh, session, 32_000)
             dsh.prompt(session, "Go on")
         set_window(dsh, cleared, None)
+        set_window(dsh, late, 40_000)
         assert dsh.command(refused, "/context-window -5")["kind"] == "error"
-        fork = dsh.fork(kept)
+        fork, late_fork = dsh.fork(kept), dsh.fork(late)
         # The last change is made in the middle of a turn that never ends.
         hold, asked = threading.Event(), len(dsh.model.requests)
         dsh.prompt(killed, "Take your time", Reply(hold=hold), wait=False)
@@ -150,7 +153,8 @@ def test_sessions_open_again_with_the_hook_and_without(tmp_path, version, profil
         hold.set()
         assert read_state(home).hosts == ()
 
-        windows = {kept: 32_000, cleared: 1_000_000, refused: 1_000_000, killed: 48_000, early: 32_000, fork: 32_000}
+        windows = {kept: 32_000, cleared: 1_000_000, refused: 1_000_000, killed: 48_000, early: 32_000}
+        windows |= {fork: 32_000, late_fork: 40_000}
         dsh.start()
         for session, window in windows.items():
             dsh.prompt(session, "After the restart")
@@ -206,6 +210,37 @@ def test_requests_are_applied_once_and_in_order(tmp_path, version):
         assert read_state(home).pending_window(session) is None
         assert not dsh.holds(other)
         assert read_state(home).pending_window(other) == PendingWindow(64_000)
+
+
+def test_a_change_at_any_moment_of_a_turn_leaves_a_log_that_opens(tmp_path, version):
+    home = hooked_home(tmp_path)
+    with Dsh(version, home) as dsh:
+        session = chat(dsh, words(500))
+        set_window(dsh, session, 32_000)
+        dsh.prompt(session, words(8_000), use(30_000))
+        # A request can arrive between any two events, so here the command is run after every one.
+        dsh.on(
+            session,
+            """let size = 32_000
+            ctx.on('session/event', (source, { type }) => {
+                if (source !== session || type.startsWith('command/')) return
+                const line = `/context-window ${++size}`
+                queueMicrotask(() => ctx.get('commands').execute(agent, line, [], new AbortController().signal))
+            })""",
+        )
+        tools = [("write", {"file_path": "a.txt", "content": "a"}), ("glob", {"pattern": "*"})]
+        dsh.prompt(session, words(500), Reply(tools=tools), Reply())
+        assert dsh.command(session, "/compact")["kind"] == "success"
+        kinds = [event["type"] for event in dsh.events(session)]
+        followed = {kind for kind, after in itertools.pairwise(kinds) if after == "command/run"}
+        assert {"compaction/start", "tool/call", "tool/result", "turn/end"} <= followed
+        assert compactions(dsh, session) == 2
+        last = int(window_commands(home, session)[-1])
+        dsh.kill()
+
+        dsh.start()
+        dsh.prompt(session, "Go on")
+        assert (ring(dsh, session), faults(home)) == (last, [])
 
 
 def test_the_override_travels_with_the_log_and_never_reaches_a_subagent(tmp_path, version):

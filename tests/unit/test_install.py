@@ -283,12 +283,16 @@ def test_uninstall_drops_reports_and_waiting_requests_and_says_so(home):
     assert tree(home) == {}
 
 
-def test_status_imports_no_yaml(home):
+def test_status_imports_nothing_slow(home):
     install(home)
     script = """import pathlib, sys
+before = set(sys.modules)
 from ctxdesk.host.install import hook_status
-print(hook_status(pathlib.Path(sys.argv[1])).connected, 'yaml' in sys.modules)"""
-    assert subprocess.check_output([sys.executable, "-c", script, home], text=True).split() == ["True", "False"]
+from ctxdesk.host.state import read_state
+home = pathlib.Path(sys.argv[1])
+print(hook_status(home).connected, read_state(home).hosts)
+print(*{'yaml', 'hashlib', 'subprocess'} & sys.modules.keys() - before)"""
+    assert subprocess.check_output([sys.executable, "-c", script, home], text=True).split() == ["True", "()"]
 
 
 def test_the_slow_check_finds_a_file_that_the_user_broke(home):
