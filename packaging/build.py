@@ -8,7 +8,6 @@ import runpy
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
@@ -72,20 +71,14 @@ def _try(bundle: Path, scratch: Path) -> None:
 def _pack(bundle: Path, stem: Path) -> Path:
     archive = stem.with_name(stem.name + (".tar.xz" if sys.platform == "linux" else ".zip"))
     if sys.platform == "linux":
-        with tarfile.open(archive, "w:xz") as tar:
-            tar.add(bundle, bundle.name, filter=_ownerless)
+        options = ["--owner=0", "--group=0", "--numeric-owner", "--sort=name", "--use-compress-program=xz -T0"]
+        subprocess.run(["tar", *options, "-cf", archive, "-C", bundle.parent, bundle.name], check=True)
     elif sys.platform == "darwin":
         # Only ditto keeps the links and the signature of an app.
         subprocess.run(["ditto", "-c", "-k", "--keepParent", bundle, archive], check=True)
     else:
         shutil.make_archive(str(stem), "zip", bundle.parent, bundle.name)
     return archive
-
-
-def _ownerless(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    member.uid = member.gid = 0
-    member.uname = member.gname = ""
-    return member
 
 
 if __name__ == "__main__":

@@ -93,7 +93,8 @@ def test_the_icon_a_notification_the_card_the_chart_and_an_override_in_real_dsh(
     desktop.await_colour("grey")
     with Dsh(LATEST, home, max_tokens=8000) as dsh:
         chatting = chat(dsh, words(500))
-        dsh.prompt(chatting, words(15_000), use(720_000))
+        # More than the 16% of the new window that a compaction keeps.
+        dsh.prompt(chatting, words(25_000), use(720_000))
         desktop.await_colour("orange")
         assert desktop.await_notifications(1)[0].title.startswith("72%")
 
