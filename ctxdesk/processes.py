@@ -1,4 +1,7 @@
-"""Helper processes for the command line. The tray starts none: it has threads, which make a fork unsafe."""
+"""Helper processes for the command line. The tray starts none: it has threads, which make a fork unsafe.
+
+A bundle starts a helper by running itself again, which packaging/entry.py answers.
+"""
 
 import contextlib
 import os
@@ -17,14 +20,6 @@ def cores() -> int:
     """How many processes can usefully run at once."""
     found = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     return min(found, _MAX_CORES)
-
-
-def become_helper_if_asked() -> None:
-    """A PyInstaller bundle starts a helper by running itself again. Then this does not return."""
-    if getattr(sys, "frozen", False):
-        import multiprocessing
-
-        multiprocessing.freeze_support()
 
 
 @contextlib.contextmanager

@@ -13,7 +13,6 @@ from collections.abc import Sequence
 
 from ctxdesk import __version__
 from ctxdesk.errors import CtxdeskError
-from ctxdesk.processes import become_helper_if_asked
 
 # An error may quote a log or a folder's name.
 _CONTROLS = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
@@ -92,7 +91,6 @@ def _arguments(argv: Sequence[str] | None) -> argparse.Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    become_helper_if_asked()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

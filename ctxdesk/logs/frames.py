@@ -6,7 +6,7 @@ import zstandard
 
 from ctxdesk.i18n import tr
 from ctxdesk.logs import limits
-from ctxdesk.logs.limits import MB, LogError
+from ctxdesk.logs.limits import LogError
 
 _MAGIC = b"\x28\xb5\x2f\xfd"
 _SKIPPABLE = b"\x2a\x4d\x18"
@@ -15,6 +15,7 @@ _RUN_LENGTH_BLOCK = 1 << 1
 _BLOCKS_PER_RUN = 96
 _MAX_BLOCK = 128 * 1024
 _MAX_BLOCKS = 500_000
+_PIECE = 512 * 1024
 _HEADER_SIZES = [
     5 + (0 if flags & 0x20 else 1) + (0, 1, 2, 4)[flags & 3] + (1 if flags & 0x20 else 0, 2, 4, 8)[flags >> 6]
     for flags in range(256)
@@ -60,16 +61,22 @@ def whole_frames(data: bytes, start: int, *, only_one: bool = False) -> int:
     return end
 
 
-def decode_frames(frames: memoryview, decompressor: zstandard.ZstdDecompressor) -> list[bytes]:
-    """The content of complete frames, in pieces. Their checksums are verified before any of it is returned."""
-    pieces, size = [], 0
-    try:
-        with decompressor.stream_reader(frames, read_across_frames=True) as reader:
-            while piece := reader.read(MB):
-                pieces.append(piece)
-                size += len(piece)
-                if size > limits.MAX_FRAME:
-                    raise limits.frame_too_large()
-    except zstandard.ZstdError as error:
-        raise LogError(tr("Corrupt: a frame does not decode ({cause}).", cause=error)) from None
-    return pieces
+class FrameDecoder:
+    def __init__(self) -> None:
+        self._decompressor = zstandard.ZstdDecompressor()
+        # `read` would map fresh memory for every piece, and its page faults cost far more than a copy from here.
+        self._buffer = memoryview(bytearray(_PIECE))
+
+    def decode(self, frames: memoryview) -> list[bytes]:
+        """The content of complete frames, in pieces. Their checksums are verified before any of it is returned."""
+        pieces, size = [], 0
+        try:
+            with self._decompressor.stream_reader(frames, read_across_frames=True) as reader:
+                while count := reader.readinto(self._buffer):
+                    pieces.append(bytes(self._buffer[:count]))
+                    size += count
+                    if size > limits.MAX_FRAME:
+                        raise limits.frame_too_large()
+        except zstandard.ZstdError as error:
+            raise LogError(tr("Corrupt: a frame does not decode ({cause}).", cause=error)) from None
+        return pieces

@@ -6,12 +6,11 @@ import zlib
 from collections.abc import Iterator
 
 import msgspec
-import zstandard
 
 from ctxdesk.i18n import tr
 from ctxdesk.logs import limits
 from ctxdesk.logs.find import LogFile, reachable
-from ctxdesk.logs.frames import decode_frames, whole_frames
+from ctxdesk.logs.frames import FrameDecoder, whole_frames
 from ctxdesk.logs.limits import LogError
 
 TAIL = 128
@@ -48,14 +47,14 @@ def stretches(log: LogFile, offset: int, crc: int) -> Iterator[Stretch]:
 
 
 def _frames(log: LogFile, offset: int) -> Iterator[tuple[memoryview, list[bytes]]]:
-    decompressor = zstandard.ZstdDecompressor()
+    decoder = FrameDecoder()
     want = _BLOCK if offset else _FIRST_BLOCK
     while data := read_bytes(log, offset, want):
         start = 0
         # The header's frame comes alone, for those who want nothing else.
         while (end := whole_frames(data, start, only_one=not offset + start)) > start:
             frames, start = memoryview(data)[start:end], end
-            yield frames, decode_frames(frames, decompressor)
+            yield frames, decoder.decode(frames)
         if len(data) < want:
             return
         if not start and want > limits.MAX_FRAME:

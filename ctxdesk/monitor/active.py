@@ -23,7 +23,8 @@ def candidates(catalogue: Catalogue) -> Iterator[Entry]:
 
 def active_entry(catalogue: Catalogue, pinned: tuple[str, str] | None, read: Read) -> Entry | None:
     """The pinned session; else the one on screen in DSH, unless the user has since typed elsewhere; else that one."""
-    if pinned and (entry := _named(catalogue, pinned[0], Path(pinned[1]))) and read(entry):
+    entry = _named(catalogue, pinned[0], Path(pinned[1])) if pinned else None
+    if entry and entry.log.session_id not in catalogue.homes[entry.home].archived and read(entry):
         return entry
     screens = [
         (seen.at, seen.session_id, path) for path, home in catalogue.homes.items() if (seen := home.hosts.on_screen)

@@ -12,16 +12,16 @@ import pytest
 from tests import logs
 
 ROOT = Path(__file__).resolve().parents[2]
-# Its own process: pytest has threads, which make a fork unsafe. It counts the frames decoded outside helpers.
+# Its own process: pytest has threads, which make a fork unsafe. It counts the bytes decoded outside helpers.
 SCRIPT = """
 import sys
 from ctxdesk import processes
 from ctxdesk.cli.main import main
-from ctxdesk.logs import stretches
+from ctxdesk.logs.frames import FrameDecoder
 method, cores, *arguments = sys.argv[1:]
 processes._START_METHOD, processes.WORTH_A_HELPER, processes.cores = method, 100_000, lambda: int(cores)
-decoded, real = [], stretches.decode_frames
-stretches.decode_frames = lambda frames, *rest: decoded.append(len(frames)) or real(frames, *rest)
+decoded, real = [], FrameDecoder.decode
+FrameDecoder.decode = lambda self, frames: decoded.append(len(frames)) or real(self, frames)
 main(["status", "--json", *arguments])
 print(sum(decoded))
 """
