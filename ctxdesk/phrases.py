@@ -73,7 +73,7 @@ def window_state_words(snapshot: Snapshot) -> str:
             return tr("Waiting for DSH to restore the model default.")
         return tr("Waiting for DSH to apply {size}.", size=short_size(snapshot.pending_window))
     if snapshot.window_failure:
-        return tr("Failed: {cause}", cause=one_line(snapshot.window_failure))
+        return tr("Window not applied: {cause}", cause=one_line(snapshot.window_failure))
     if snapshot.override is None:
         return ""
     if snapshot.override_active:
@@ -118,5 +118,5 @@ def alert_words(alert: Alert) -> tuple[str, str]:
     }[alert.kind]
     title = f"{percent_words(snapshot)} · {title_of(snapshot, 60)}"
     if alert.simulated:
-        title = tr("Simulation: {title}", title=title)
+        title = tr("Demo: {title}", title=title) if snapshot.home else tr("Simulation: {title}", title=title)
     return title, "\n".join(filter(None, (advice, usage_words(snapshot), forecast_words(snapshot))))

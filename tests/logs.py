@@ -15,6 +15,8 @@ from ctxdesk.monitor.catalogue import Catalogue
 
 def session(home, session_id="s", *, used=None, window=1_000_000, title="A session", cwd="/work/shop", **header):
     """With the default window the compaction line is at 80%, so only the three levels alert."""
+    # Events are timed to the millisecond, and sessions made one after another should not tie.
+    time.sleep(0.002)
     log = SyntheticLog(home, session_id, str(cwd), **header)
     log.model("test-model", window, 2000)
     log.title(title)

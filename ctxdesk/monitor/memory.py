@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from ctxdesk.advice.alerts import Given
+from ctxdesk.advice.alerts import Given, Thresholds
 from ctxdesk.atomic import write_atomically
 from ctxdesk.i18n import tr
 from ctxdesk.logs.find import Problem
@@ -17,6 +17,8 @@ VERSION = 1
 class State(msgspec.Struct, rename="camel"):
     version: int = VERSION
     alerts: dict[str, Given] = {}
+    # The levels at which those were given.
+    thresholds: Thresholds = Thresholds()
     # A session's id and its home.
     pinned: tuple[str, str] | None = None
     # From and until, in epoch seconds. With both, a clock that is set back cannot stretch a snooze.
@@ -62,6 +64,19 @@ class Memory:
 
     def snoozed(self, now: float) -> bool:
         return self.state.snooze[0] <= now < self.state.snooze[1]
+
+    def rearm(self, thresholds: Thresholds) -> None:
+        """A level that the user has raised is a new one, which every session has yet to be told of."""
+        before, state = self.state.thresholds, self.state
+        if thresholds == before:
+            return
+        old, new = ((*each.percents, each.tokens or 0) for each in (before, thresholds))
+        raised = {kind for kind, a, b in zip(("first", "second", "third", "tokens"), old, new, strict=True) if b > a}
+        state.alerts = {
+            key: msgspec.structs.replace(had, kinds=had.kinds - raised) for key, had in state.alerts.items()
+        }
+        state.thresholds = thresholds
+        self.save()
 
     def save(self) -> None:
         if self._path is None:

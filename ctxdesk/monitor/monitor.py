@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 RECENT = 6
 _LISTING_SECONDS = 0.3
+_FAULT_SECONDS = 60
 
 Message = View | Listing | Alert
 
@@ -61,7 +62,7 @@ class Monitor:
         self._wants_history = False
         self._fault: Problem | None = None
         self._ready = self._changed = self._listing = self._listing_changed = False
-        self._listing_due = 0.0
+        self._listing_due = self._fault_ends = 0.0
         self._untrimmed = True
         self._view = View()
 
@@ -76,6 +77,7 @@ class Monitor:
     def configure(self, homes: list[Path], thresholds: Thresholds, *, auto_open: bool) -> None:
         def order() -> None:
             self._thresholds, self._auto_open = thresholds, auto_open
+            self._memory.rearm(thresholds)
             self._catalogue.set_homes(homes)
             for gone in self._lookouts.keys() - set(homes):
                 self._lookouts.pop(gone).stop()
@@ -137,6 +139,7 @@ class Monitor:
             except Exception as error:  # A tray that has silently stopped watching is worse than one that says so.
                 traceback.print_exc()
                 self._fault, self._changed = Problem("ctxdesk", repr(error)), True
+                self._fault_ends = time.monotonic() + _FAULT_SECONDS
                 time.sleep(1)
         for lookout in self._lookouts.values():
             lookout.stop()
@@ -146,6 +149,8 @@ class Monitor:
 
     def _turn(self) -> None:
         self._take_orders()
+        if self._fault and time.monotonic() > self._fault_ends:
+            self._fault, self._changed = None, True
         # Loading watchdog and setting up thousands of watches can wait until the icon is right.
         for home in self._catalogue.homes.keys() - self._lookouts.keys() if self._ready else ():
             from ctxdesk.monitor.lookout import Lookout
@@ -277,7 +282,9 @@ class Monitor:
             if snapshot is None or self._memory.snoozed(time.time()):
                 continue
             given = state.alerts.get(snapshot.session_id, Given())
-            if due := due_alert(snapshot, given, self._thresholds, auto_open=self._auto_open):
+            # A card that is open on another session stays there, which must not use up this one's opening.
+            auto_open = self._auto_open and self._shown_key in (None, entry.key)
+            if due := due_alert(snapshot, given, self._thresholds, auto_open=auto_open):
                 alert, state.alerts[snapshot.session_id] = due
                 self._memory.save()
                 self._tell(alert)

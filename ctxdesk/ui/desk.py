@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # What the icon does not need is put off until this long after it is right.
 _SETTLE_MS = 400
+_TRAY_RESTART_MS = 5000
 # A click on the icon takes the focus from the card, which may close it before the click is reported.
 _SAME_CLICK_SECONDS = 0.3
 
@@ -33,6 +34,7 @@ class Desk(QObject):
         self._presenter: Presenter | None = None
         self.dialog: QDialog | None = None
         self._ready = False
+        self._made_up: set[str] = set()
         self._look = (chosen_theme(preferences.settings.theme), language())
         self.menu = menu = Menu(lambda: (feed.view, feed.mode, self._presenter.snapshot if self._presenter else None))
         self.tray = Tray(menu)
@@ -40,6 +42,8 @@ class Desk(QObject):
         self.notifier = Notifier(self.tray)
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settling.timeout.connect(self._settle_in)
+        self._missing_tray = QTimer(self, singleShot=True, interval=_TRAY_RESTART_MS)
+        self._missing_tray.timeout.connect(self._stand_in_for_tray)
 
         feed.changed.connect(self._on_feed)
         feed.alerted.connect(self._on_alert)
@@ -80,18 +84,28 @@ class Desk(QObject):
                 self.feed.simulate(knock.simulate)
         self.open_card()
 
-    def open_card(self, key: str = "", *, anchor: QPoint | None = None, asked: bool = True) -> None:
+    def open_card(
+        self, key: str = "", *, anchor: QPoint | None = None, asked: bool = True, stays: bool = False
+    ) -> None:
         """With no key, on the active session."""
+        # A notification can outlast its demo or simulation.
+        if key in self._made_up and not self.feed.pretends(key):
+            key = ""
         if key and self.feed.mode != "live" and not self.feed.pretends(key):
             self.presenter.rest()
             self.feed.end_pretence()
         self.tray.look_for_tray()
-        self.presenter.open(key or None, anchor or self.tray.corner(), asked=asked, trayless=not self.tray.available)
+        self.presenter.open(
+            key or None, anchor or self.tray.corner(), asked=asked, trayless=not self.tray.available, stays=stays
+        )
 
     def open_settings(self) -> None:
         from ctxdesk.ui.settings_dialog import SettingsDialog
 
-        self._show_dialog(SettingsDialog(self._look[0], self.preferences, self._first_home))
+        dialog = SettingsDialog(self._look[0], self.preferences, self._first_home)
+        if isinstance(self.dialog, SettingsDialog):
+            dialog.new_home.setText(self.dialog.new_home.text())
+        self._show_dialog(dialog)
 
     def quit(self) -> None:
         QApplication.exit(0)
@@ -126,6 +140,9 @@ class Desk(QObject):
 
     def _toggle(self) -> None:
         presenter = self.presenter
+        # While a notification shows, Windows reports a click on the icon as a click on both.
+        if presenter.is_open and time.monotonic() - presenter.opened_at < _SAME_CLICK_SECONDS:
+            return
         if presenter.is_open and presenter.card and not presenter.card.countdown.isActive():
             presenter.close()
         elif time.monotonic() - presenter.left_at > _SAME_CLICK_SECONDS:
@@ -160,19 +177,23 @@ class Desk(QObject):
     def _on_alert(self, alert: Alert) -> None:
         if alert.simulated and self.feed.mode == "demo" and self.feed.view.snoozed(time.time()):
             return
+        if alert.simulated:
+            self._made_up.add(alert.snapshot.key)
         self.notifier.notify(alert)
         # An open card stays on its session.
         if alert.opens_card and not self.presenter.is_open:
             self.open_card(alert.snapshot.key, asked=False)
 
     def _on_tray_availability(self) -> None:
-        if (
-            self._presenter
-            and self.tray.available
-            and self._presenter.card
-            and not self._presenter.card.isActiveWindow()
-        ):
-            self._presenter.discard()
+        card = self._presenter.card if self._presenter else None
+        if not self.tray.available:
+            self._missing_tray.start()
+        elif card and not card.isActiveWindow():
+            self.presenter.discard()
+
+    def _stand_in_for_tray(self) -> None:
+        if not (self.tray.available or self.presenter.is_open):
+            self.open_card(asked=False, stays=True)
 
     def _on_preferences(self) -> None:
         settings = self.preferences.settings

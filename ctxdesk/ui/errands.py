@@ -23,6 +23,15 @@ if TYPE_CHECKING:
     from ctxdesk.handoff.resume import Opened
 
 
+def _progress(snapshot: Snapshot) -> tuple[int, ...]:
+    return snapshot.turns, snapshot.tool_calls, snapshot.totals.output
+
+
+class _Composed(msgspec.Struct, frozen=True):
+    handoff: "Handoff"
+    progress: tuple[int, ...]
+
+
 class Errands(QObject):
     """Each action is bound to the session that it was asked of, whatever the card shows by the time it ends."""
 
@@ -33,22 +42,24 @@ class Errands(QObject):
         super().__init__()
         self._background = Background(self)
         self._work: dict[str, Work] = {}
-        self._handoffs: dict[str, Handoff] = {}
-        # The turn at which each session's last action began.
-        self._turns: dict[str, int] = {}
+        self._previewed: dict[str, _Composed] = {}
+        self._saved: dict[str, _Composed] = {}
 
     def work(self, snapshot: Snapshot) -> Work:
-        """A result is forgotten once the session has moved on, so that the button writes a new handoff."""
         work = self._work.get(snapshot.key, Work())
-        if not work.busy and work.preview is None and self._turns.get(snapshot.key) != snapshot.turns:
-            self._work.pop(snapshot.key, None)
-            self._handoffs.pop(snapshot.key, None)
-            return Work()
-        return work
+        composed = (self._saved if work.preview is None else self._previewed).get(snapshot.key)
+        return msgspec.structs.replace(work, stale=composed is not None and composed.progress != _progress(snapshot))
+
+    def rest(self, snapshot: Snapshot) -> None:
+        """The card leaves this session. What it has shown is forgotten, but for a draft and a current handoff."""
+        self.leave_preview(snapshot)
+        work = self.work(snapshot)
+        if not work.busy and (work.stale or not work.path):
+            self._saved.pop(snapshot.key, None)
+            self._work[snapshot.key] = Work(draft=work.draft, goal=work.goal)
 
     def _update(self, snapshot: Snapshot, **changes: object) -> None:
         self._work[snapshot.key] = msgspec.structs.replace(self._work.get(snapshot.key, Work()), **changes)
-        self._turns[snapshot.key] = snapshot.turns
         self.changed.emit()
 
     def _failure(self, snapshot: Snapshot) -> Callable[[str], None]:
@@ -79,70 +90,98 @@ class Errands(QObject):
             finish = self._failure(snapshot)
             self._background.run(lambda: compact_now(snapshot).text, finish, finish)
 
-    def preview(self, snapshot: Snapshot) -> None:
-        from ctxdesk.handoff.compose import compose
+    def _compose(self, snapshot: Snapshot, then: Callable[[_Composed], None]) -> None:
+        def compose() -> _Composed:
+            from ctxdesk.handoff.compose import compose
 
-        def show(handoff: "Handoff") -> None:
-            self._handoffs[snapshot.key] = handoff
-            self._update(snapshot, busy="", preview=handoff.markdown, path=None, unsaved=False, opened=False)
+            return _Composed(compose(snapshot), _progress(snapshot))
+
+        self._update(snapshot, busy=tr("Writing the handoff…"))
+        self._background.run(compose, then, self._failure(snapshot))
+
+    def preview(self, snapshot: Snapshot) -> None:
+        work = self.work(snapshot)
+        if work.draft is None:
+            self.restart_preview(snapshot)
+        elif not work.busy:
+            self._update(snapshot, preview=work.draft, draft=None)
+
+    def restart_preview(self, snapshot: Snapshot) -> None:
+        def show(composed: _Composed) -> None:
+            self._previewed[snapshot.key] = composed
+            self._update(snapshot, busy="", preview=composed.handoff.markdown, draft=None)
 
         if not self.work(snapshot).busy:
-            self._update(snapshot, busy=tr("Writing the handoff…"), result="")
-            self._background.run(lambda: compose(snapshot), show, self._failure(snapshot))
+            self._compose(snapshot, show)
 
     def edit_preview(self, snapshot: Snapshot, markdown: str, goal: str) -> None:
         if self.work(snapshot).preview is not None:
             self._update(snapshot, preview=markdown, goal=goal)
 
-    def cancel_preview(self, snapshot: Snapshot) -> None:
-        if not self.work(snapshot).busy:
-            self._update(snapshot, preview=None, goal="", unsaved=False, result="")
+    def leave_preview(self, snapshot: Snapshot) -> None:
+        work = self.work(snapshot)
+        if work.preview is not None and not work.busy:
+            edited = work.goal or work.preview != self._previewed[snapshot.key].handoff.markdown
+            result = "" if work.unsaved else work.result
+            self._update(snapshot, preview=None, draft=work.preview if edited else None, unsaved=False, result=result)
 
     def hand_off(self, snapshot: Snapshot, folder: Path | None = None) -> None:
-        """Write the document and open the next session. Pressed again, it opens that same session."""
-        from ctxdesk.handoff.compose import compose, with_goal
-
+        """Write the document and open the next session. Pressed again with nothing new, it opens that same session."""
         work = self.work(snapshot)
         if work.busy:
             return
-        if work.path:
-            self._open(snapshot, self._handoffs[snapshot.key], work.path)
-            return
-        self._update(snapshot, busy=tr("Writing the handoff…"), result="")
-        if work.preview is None:
-            self._background.run(
-                lambda: compose(snapshot),
-                lambda handoff: self._save(snapshot, handoff, folder),
-                self._failure(snapshot),
-            )
+        if work.preview is not None:
+            self._save(snapshot, self._previewed[snapshot.key], folder, work)
+        elif work.path and not work.stale:
+            self.reopen(snapshot)
         else:
-            edited = msgspec.structs.replace(self._handoffs[snapshot.key], markdown=work.preview)
-            self._save(snapshot, with_goal(edited, work.goal) if work.goal.strip() else edited, folder)
+            self._compose(snapshot, lambda composed: self._save(snapshot, composed, folder, Work()))
 
-    def _save(self, snapshot: Snapshot, handoff: "Handoff", folder: Path | None) -> None:
+    def _save(self, snapshot: Snapshot, composed: _Composed, folder: Path | None, edits: Work) -> None:
+        from ctxdesk.handoff.compose import with_goal
         from ctxdesk.handoff.save import save
+
+        handoff = composed.handoff
+        if edits.preview is not None:
+            handoff = msgspec.structs.replace(handoff, markdown=edits.preview)
+            handoff = with_goal(handoff, edits.goal) if edits.goal.strip() else handoff
 
         def keep(cause: str) -> None:
             QGuiApplication.clipboard().setText(handoff.markdown)
+            # A draft that was put aside must not be overwritten, so it is what the editor then shows.
+            draft = self.work(snapshot).draft
+            if edits.preview is None and draft is None:
+                self._previewed[snapshot.key] = composed
+            shown = next(text for text in (edits.preview, draft, handoff.markdown) if text is not None)
             result = f"{cause}\n{tr('The text is above, and on the clipboard.')}"
-            self._update(snapshot, busy="", preview=handoff.markdown, unsaved=True, result=result)
+            self._update(snapshot, busy="", preview=shown, draft=None, unsaved=True, result=result)
 
-        self._handoffs[snapshot.key] = handoff
-        self._background.run(
-            lambda: save(handoff, snapshot, folder), lambda path: self._open(snapshot, handoff, path), keep
-        )
+        def saved(path: Path) -> None:
+            self._saved[snapshot.key] = _Composed(handoff, composed.progress)
+            goal = self.work(snapshot).goal if edits.preview is None else ""
+            self._update(snapshot, busy="", preview=None, goal=goal, path=path, opened=False, unsaved=False)
+            self.reopen(snapshot)
 
-    def _open(self, snapshot: Snapshot, handoff: "Handoff", path: Path) -> None:
+        self._update(snapshot, busy=tr("Writing the handoff…"))
+        self._background.run(lambda: save(handoff, snapshot, folder), saved, keep)
+
+    def reopen(self, snapshot: Snapshot) -> None:
+        """Have DSH show the saved handoff's session, which it makes only once."""
         from ctxdesk.handoff.resume import clipboard_text, open_in_dsh
 
-        saved = tr("Handoff saved. Its path and a summary are on the clipboard.")
+        work = self.work(snapshot)
+        if work.busy or (path := work.path) is None:
+            return
+        handoff, saved = (
+            self._saved[snapshot.key].handoff,
+            tr("Handoff saved. Its path and a summary are on the clipboard."),
+        )
 
         def finish(opened: "Opened") -> None:
             self._update(snapshot, busy="", opened=opened.session_id is not None, result=f"{saved}\n{opened.text}")
 
         QGuiApplication.clipboard().setText(clipboard_text(handoff, path))
-        busy = tr("Opening the new session…")
-        self._update(snapshot, busy=busy, preview=None, goal="", path=path, unsaved=False, result=saved)
+        self._update(snapshot, busy=tr("Opening the new session…"), result=saved)
         self._background.run(lambda: open_in_dsh(handoff, snapshot, path), finish, self._failure(snapshot))
 
     def open_path(self, snapshot: Snapshot, path: Path, opened: Callable[[], object]) -> None:

@@ -10,7 +10,7 @@ from ctxdesk import simulation
 from ctxdesk.advice.alerts import Alert
 from ctxdesk.monitor.memory import Memory, state_path
 from ctxdesk.monitor.monitor import Message, Monitor
-from ctxdesk.monitor.view import Listing, View
+from ctxdesk.monitor.view import View
 from ctxdesk.places import own_folder
 from ctxdesk.session.history import History
 from ctxdesk.session.snapshot import Snapshot
@@ -29,7 +29,7 @@ class Feed(QObject):
     changed = Signal()
     alerted = Signal(object)
     listed = Signal(object)
-    _told = Signal(object, bool)
+    _told = Signal(object, object)
 
     def __init__(self, first_home: str | Path | None, settings: Settings) -> None:
         super().__init__()
@@ -40,7 +40,7 @@ class Feed(QObject):
         self._demo_clock = QTimer(self, interval=DEMO_TURN_MS)
         self._demo_clock.timeout.connect(self._play_on)
         self._told.connect(self._on_told)
-        self.real = Monitor(Memory(state_path()), own_folder("cache"), lambda message: self._told.emit(message, False))
+        self.real = Monitor(Memory(state_path()), own_folder("cache"), lambda message: self._told.emit(message, None))
         self.configure(settings)
         self.real.start()
 
@@ -90,7 +90,7 @@ class Feed(QObject):
 
         self._end_demo()
         demo = Demo()
-        monitor = Monitor(Memory(None), None, lambda message: self._told.emit(message, True))
+        monitor = Monitor(Memory(None), None, lambda message: self._told.emit(message, demo))
         monitor.configure([demo.home], self._settings.thresholds, auto_open=self._settings.auto_open)
         monitor.start()
         self._demo, self._simulated = (demo, monitor), None
@@ -117,14 +117,14 @@ class Feed(QObject):
         if not (self._demo and self._demo[0].advance()):
             self._demo_clock.stop()
 
-    def _on_told(self, message: Message, from_demo: bool) -> None:
-        current = from_demo == (self._demo is not None)
+    def _on_told(self, message: Message, demo: "Demo | None") -> None:
+        current = demo is (self._demo[0] if self._demo else None)
+        if demo and not current:
+            return
         if isinstance(message, Alert):
-            if current or not from_demo:
-                self.alerted.emit(msgspec.structs.replace(message, simulated=from_demo))
-        elif isinstance(message, Listing):
-            if current:
-                self.listed.emit(message)
-        elif current or not from_demo:
-            self._views[from_demo] = message
+            self.alerted.emit(msgspec.structs.replace(message, simulated=demo is not None))
+        elif isinstance(message, View):
+            self._views[demo is not None] = message
             self.changed.emit()
+        elif current:
+            self.listed.emit(message)

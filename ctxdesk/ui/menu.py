@@ -58,7 +58,8 @@ class Menu(QMenu):
             submenu.deleteLater()
         self._submenus.clear()
         # Some desktops open the menu on a left click, so the card comes first.
-        _add(self, tr("Open the card"), partial(self.open_card.emit, ""))
+        if not self._popping_up:
+            _add(self, tr("Open the card"), partial(self.open_card.emit, ""))
         self.addSeparator()
         for snapshot in view.recent:
             _add(self, self._entry(snapshot), partial(self.open_card.emit, snapshot.key))

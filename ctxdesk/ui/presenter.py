@@ -1,5 +1,6 @@
 """Keep the card on its session, and pass what the user asks of it to the errands."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -29,6 +30,7 @@ class Presenter(QObject):
         self.snapshot: Snapshot | None = None
         self._with_history = self._is_open = False
         self._anchor = QPoint()
+        self.opened_at = 0.0
 
         intents, errands = self.intents, self._errands
         intents.apply_window.connect(self._on_session(errands.apply_window))
@@ -36,7 +38,9 @@ class Presenter(QObject):
         intents.hand_off.connect(self._on_session(errands.hand_off))
         intents.preview_handoff.connect(self._on_session(errands.preview))
         intents.edit_preview.connect(self._on_session(errands.edit_preview))
-        intents.cancel_preview.connect(self._on_session(errands.cancel_preview))
+        intents.leave_preview.connect(self._on_session(errands.leave_preview))
+        intents.restart_preview.connect(self._on_session(errands.restart_preview))
+        intents.reopen.connect(self._on_session(errands.reopen))
         intents.compact.connect(self._on_session(errands.compact))
         intents.save_elsewhere.connect(self._on_session(self._save_elsewhere))
         intents.open_path.connect(
@@ -63,17 +67,25 @@ class Presenter(QObject):
             self.card.closed.connect(self._on_closed)
         return self.card
 
-    def open(self, key: str | None, anchor: QPoint, *, asked: bool, trayless: bool) -> None:
-        """With no key, on the active session."""
+    def open(self, key: str | None, anchor: QPoint, *, asked: bool, trayless: bool, stays: bool = False) -> None:
+        """With no key, on the active session. Unless it is `asked` for or `stays`, it closes by itself."""
         card = self._suitable_card(trayless=trayless)
         self._is_open, self._anchor = True, anchor
         self.turn_to(key)
         card.open_by(anchor, asked=asked, veil=self._preferences.settings.veil)
+        self.opened_at = time.monotonic()
+        if stays:
+            card.countdown.stop()
 
     def turn_to(self, key: str | None) -> None:
-        self._key, self.snapshot = key, None
+        self._leave_session(key)
         self._feed.monitor.show(key, with_history=self._with_history)
         self.refresh()
+
+    def _leave_session(self, key: str | None) -> None:
+        left, self._key, self.snapshot = self.snapshot, key, None
+        if left and left.key != key:
+            self._errands.rest(left)
 
     def rest(self) -> None:
         """Fold the details away, before the feed changes under them."""
@@ -98,10 +110,13 @@ class Presenter(QObject):
     def restyle(self) -> None:
         """A card is made in one theme and one language."""
         if self.card:
-            was_open, key, trayless, asked = self._is_open, self._key, self.card.trayless, self.card.isActiveWindow()
+            card, was_open, key = self.card, self._is_open, self._key
+            asked, counting = card.isActiveWindow(), card.countdown.isActive()
+            # The session is not being left, so an open preview stays open.
+            self.snapshot = None
             self.discard()
             if was_open:
-                self.open(key, self._anchor, asked=asked, trayless=trayless)
+                self.open(key, self._anchor, asked=asked, trayless=card.trayless, stays=not counting)
 
     def refresh(self) -> None:
         if not (self.card and self._is_open):
@@ -113,7 +128,9 @@ class Presenter(QObject):
         answered = view.shown_key == self._key and not view.shown_loading
         # The monitor's answer takes a moment, and the tray usually has the session already.
         known = next((each for each in (view.shown, view.active, *view.recent) if each and each.key == self._key), None)
-        self.snapshot = snapshot = view.shown if answered else known or self.snapshot
+        # Text in the editor outlasts its log.
+        editing = self.snapshot is not None and self._errands.work(self.snapshot).preview is not None
+        self.snapshot = snapshot = view.shown if answered and not editing else known or self.snapshot
         error = self._preferences.error
         self.card.content.present(
             CardModel(
@@ -139,7 +156,12 @@ class Presenter(QObject):
     def _save_elsewhere(self, snapshot: Snapshot) -> None:
         from PySide6.QtWidgets import QFileDialog
 
-        if folder := QFileDialog.getExistingDirectory(self.card, tr("Save the handoff in")):
+        # The card and its veil would stay above the dialog. The session is not being left, so its preview stays.
+        self.snapshot = None
+        self._step_aside()
+        folder = QFileDialog.getExistingDirectory(None, tr("Save the handoff in"))
+        self.intents.open_session.emit(snapshot.key)
+        if folder:
             self._errands.hand_off(snapshot, Path(folder))
 
     def _step_aside(self) -> None:
@@ -158,5 +180,6 @@ class Presenter(QObject):
             self.card.content.present_listing(listing)
 
     def _on_closed(self) -> None:
-        self._is_open, self._key, self.snapshot = False, None, None
+        self._is_open = False
+        self._leave_session(None)
         self._feed.monitor.show(None)

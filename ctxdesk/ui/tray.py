@@ -14,7 +14,8 @@ from ctxdesk.session.snapshot import QUIET_SECONDS, Snapshot
 from ctxdesk.ui.icon import Face, ring_icon
 
 BEAT_MS, BEATS = 700, 40
-_LOOK_FOR_TRAY_MS = 2000
+# By whether there is one now.
+_LOOK_FOR_TRAY_MS = {False: 2000, True: 10_000}
 _LOOK_AT_CLOCK_SECONDS = 300
 
 
@@ -38,10 +39,9 @@ class Tray(QObject):
         self.pulse.timeout.connect(self._beat)
         self._dimming = QTimer(self, singleShot=True)
         self._dimming.timeout.connect(self._paint)
-        self._looking = QTimer(self, interval=_LOOK_FOR_TRAY_MS)
+        self._looking = QTimer(self)
         self._looking.timeout.connect(self.look_for_tray)
-        if not self.available:
-            self._looking.start()
+        self._looking.start(_LOOK_FOR_TRAY_MS[self.available])
 
     def _new_icon(self) -> QSystemTrayIcon:
         icon = QSystemTrayIcon(ring_icon(self.face), self)
@@ -54,19 +54,17 @@ class Tray(QObject):
         return icon
 
     def look_for_tray(self) -> None:
-        """Qt has no signal for a tray that starts after us, and picks the kind of icon only when one is made."""
+        """Qt has no signal for a tray that comes or goes, and picks the kind of icon only when one is made."""
         available = QSystemTrayIcon.isSystemTrayAvailable()
         if available == self.available:
             return
         self.available = available
+        self._looking.start(_LOOK_FOR_TRAY_MS[available])
         if available:
-            self._looking.stop()
             self.icon.hide()
             self.icon.deleteLater()
             self.icon = self._new_icon()
             self._paint()
-        else:
-            self._looking.start()
         self.availability_changed.emit()
 
     def is_status_notifier(self) -> bool:

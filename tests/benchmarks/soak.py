@@ -44,8 +44,8 @@ def main():
                 return desktop.screen.find(LIGHT.fills["green"], 250, 500)
 
             for opening in range(1, OPENINGS + 1):
-                started = time.monotonic()
                 desktop.run("xdotool", "click", "--delay", 0, 1)
+                started = time.monotonic()
                 for log in logs:
                     step(log, opening)
                 until(lambda: bar() and desktop.focus() == "ctxdesk")

@@ -145,7 +145,7 @@ class Desktop:
 
     def start_screen(self) -> None:
         command = ("Xvfb", "-displayfd", "1", "-screen", "0", f"{self._size}x24", "-nolisten", "tcp", "-noreset")
-        command += ("-fbdir", ".")
+        command += ("-fbdir", ".", "-nocursor")
         self.env["DISPLAY"] = ":" + self.spawn(*command, stdout=subprocess.PIPE).stdout.readline().decode().strip()
         self.screen = Screen(self.folder / "Xvfb_screen0")
         self._stack.callback(self.screen.close)

@@ -119,6 +119,27 @@ def test_the_tray_and_the_daemon_may_restart(desktop, home):
     assert desktop.find("81%")
 
 
+def test_a_window_stands_in_for_a_tray_that_stays_away(desktop, home):
+    started(desktop, home)
+    desktop.editor()
+    desktop.end(desktop.tray)
+    assert desktop.find("No tray found")
+    assert desktop.focus() == "editor"
+
+
+def test_a_handoff_can_be_saved_elsewhere(desktop, home, tmp_path):
+    started(desktop, home, cwd=tmp_path / "gone")
+    desktop.open_card()
+    for name in ("Write handoff", "Save elsewhere"):
+        desktop.click(desktop.find(name))
+    until(lambda: desktop.focus() == "Save the handoff in", PATIENCE)
+    assert (desktop.card(), desktop.windows("ctxdesk veil")) == (None, [])
+    desktop.run("xdotool", "type", home)
+    desktop.press("Return")
+    assert desktop.find("Handoff saved")
+    assert len(list(home.rglob("*.md"))) == 1
+
+
 def test_a_small_screen_holds_the_whole_card_and_the_keyboard_scrolls_it(tmp_path, home):
     session(home, used=100_000, title="A very long title. " * 11)
     with Desktop(tmp_path, size="360x420") as desktop:

@@ -148,6 +148,7 @@ def scenes(theme):
     saved = tr("Handoff saved. Its path and a summary are on the clipboard.")
     yield "handoff-preview", card(work=Work(preview=markdown))
     yield "handoff-done", card(work=Work(path=path, opened=True, result=saved))
+    yield "handoff-stale", card(work=Work(path=path, opened=True, result=saved, stale=True, draft=markdown))
     gone = tr("The session's working directory is gone: {path}", path=PROJECT)
     yield "handoff-unsaved", card(work=Work(preview=markdown, unsaved=True, result=gone))
 

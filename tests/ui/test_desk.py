@@ -2,8 +2,6 @@
 
 import shutil
 
-from PySide6.QtGui import QGuiApplication
-
 from ctxdesk.host.state import read_state
 from tests.logs import session, turn, write_log
 from tests.ui.scenes import texts
@@ -30,7 +28,7 @@ def test_the_card_updates_live_but_stays_on_its_session(start, until, home):
     content.capsule.click()
     content.window_control.presets[512_000].click()
     content.window_control.apply.click()
-    until(lambda: "Waiting for DSH to apply 512K." in texts(content))
+    until(lambda: "Window 512K (inactive)" in texts(content))
     assert [read_state(home).pending_window(name) is not None for name in ("first", "second")] == [True, False]
 
     shutil.rmtree(first.path.parent)
@@ -84,41 +82,29 @@ def test_a_simulation_stays_in_memory_and_real_alerts_go_on(start, until, home, 
     until(lambda: desk.tray.face.percent == 72 and "A session" in texts(desk.presenter.card))
 
 
-def test_one_click_writes_the_handoff_and_says_what_is_left_to_do(start, until, home, tmp_path):
-    session(home, used=100_000, cwd=tmp_path)
-    panel = start().presenter.card.content.handoff
-    panel.primary.click()
-    panel.primary.click()
-    until(lambda: panel.primary.text() == "Open a new session in DSH")
-    (path,) = (tmp_path / "docs/handoff").iterdir()
-    assert str(path) in QGuiApplication.clipboard().text()
-    assert {str(path), "Open file", "Open folder"} <= set(texts(panel))
-    assert "paste" in panel.result.full_text.lower()
+def test_a_card_that_is_busy_elsewhere_does_not_use_up_a_sessions_opening(start, until, home):
+    other = session(home, "other", used=100_000, title="Other")
+    session(home, "shown", used=100_000, title="Shown")
+    desk = start()
+    until(lambda: desk.feed.view.shown)
+    turn(other, 810_000)
+    until(lambda: desk.alerts and "Show the active session" in texts(desk.presenter.card))
+    desk.presenter.close()
+    until(lambda: desk.feed.view.shown_key is None)
+    turn(other, 860_000)
+    until(lambda: "Other" in texts(desk.presenter.card))
 
 
-def test_an_edited_preview_is_what_is_saved_and_a_lost_folder_loses_no_text(start, until, home, tmp_path):
-    project = tmp_path / "project"
-    session(home, used=100_000, cwd=project)
-    panel = start().presenter.card.content.handoff
-    panel.preview_link.click()
-    until(lambda: panel.preview)
-    panel.preview.editor.appendPlainText("My own <b>note</b>")
-    panel.preview.goal.insert("Ship the parser")
-    panel.primary.click()
-    until(panel.elsewhere.isVisible)
-    assert str(project) in panel.result.full_text
-    assert "My own <b>note</b>" in QGuiApplication.clipboard().text()
-
-    project.mkdir()
-    panel.primary.click()
-    until(panel.open_file.isVisible)
-    (path,) = (project / "docs/handoff").iterdir()
-    text = path.read_text("utf-8")
-    assert (text.count("My own <b>note</b>"), text.count("Ship the parser")) == (1, 1)
-
-
-def test_compact_now_says_why_it_cannot(start, until, home):
+def test_a_notification_from_an_ended_simulation_opens_the_active_session(start, until, home):
     session(home, used=100_000)
-    panel = start().presenter.card.content.handoff
-    panel.compact.click()
-    until(lambda: "hook" in panel.result.full_text)
+    desk = start()
+    trigger(desk, "Simulate", "90%")
+    trigger(desk, "End the simulation")
+    desk.notifier.clicked.emit(desk.alerts[0].snapshot.key)
+    until(lambda: "A session" in texts(desk.presenter.card))
+
+
+def test_with_only_an_unreadable_log_the_card_does_not_ask_for_a_first_session(start, until, home):
+    write_log(home, "session.v99.jsonl.zstd", b"")
+    content = start().presenter.card.content
+    until(lambda: content.absence.full_text.startswith("No readable session"))

@@ -27,6 +27,7 @@ def test_language_and_theme_apply_at_once_and_are_saved(start, home):
     desk.dialog.choices["theme", "dark"].click()
     desk.dialog.switches["veil"].click()
     assert ("宽裕" in texts(desk.presenter.card), "语言" in texts(desk.dialog)) == (True, True)
+    assert not desk.presenter.card.countdown.isActive()
     assert desk.presenter.card.grab().toImage().pixelColor(5, 5).name() == DARK.surface
     saved = load_settings()
     assert (saved.language, saved.theme, saved.veil) == ("zh", "dark", False)

@@ -90,7 +90,7 @@ def test_it_warns_and_still_applies(typed, warning):
         ({"pending": True, "pending_window": 64_000}, "Waiting for DSH to apply 64K."),
         ({"override": 64_000, "override_active": True}, "64K is applied."),
         ({"override": 64_000}, "64K is set but inactive"),
-        ({"window_failure": "No room"}, "Failed: No room"),
+        ({"window_failure": "No room"}, "Window not applied: No room"),
         ({"model_window": None, "model": "other"}, "Model default — · other · current 1.0M"),
     ],
 )
@@ -131,3 +131,14 @@ def test_when_narrow_the_presets_take_three_columns_of_40_px_targets():
     presets = card.content.window_control.presets.values()
     assert (card.content.capsule.text(), len({preset.x() for preset in presets})) == ("ctx 256K", 3)
     assert min(min(preset.width(), preset.height()) for preset in presets) >= 40
+
+
+def test_enter_commits_a_clicked_preset_and_a_second_enter_presses_nothing_else(qtbot, until):
+    card, control = unfolded()
+    until(card.isActiveWindow)
+    qtbot.mouseClick(control.presets[256_000], Qt.MouseButton.LeftButton)
+    qtbot.keyClick(card.focusWidget(), Qt.Key.Key_Return)
+    control.presets[64_000].click()
+    control.apply.setFocus()
+    qtbot.keyClick(control.apply, Qt.Key.Key_Return)
+    assert (card.applied, card.focusWidget()) == ([256_000, 64_000], control.field)

@@ -241,3 +241,27 @@ def test_version_1_of_the_state_opens_whole():
     given = state.alerts["s"]
     assert (given.kinds, given.line_cycle, given.card_opened) == ({"first"}, 2, True)
     assert (state.pinned, state.snooze, state.greeted) == (("s", "/h"), (1, 2), True)
+
+
+def test_raising_a_level_arms_it_again_also_across_a_restart(run, home):
+    log = session(home, used=100_000)
+    first = run()
+    first.monitor.configure([home], Thresholds((30, 40, 50), 150_000), auto_open=True)
+    first.until(state_path().exists)
+    turn(log, 550_000)
+    first.has_alerted(("s", "third"))
+    first.monitor.stop()
+    second = run()
+    turn(log, 860_000)
+    second.has_alerted(("s", "third"))
+
+
+def test_a_pinned_session_leaves_the_icon_once_it_is_archived(run, home):
+    session(home, "pinned", used=100_000)
+    running = run()
+    running.monitor.pin(running.view.active)
+    session(home, "other", used=200_000)
+    running.until(lambda: len(running.view.recent) == 2 and running.view.pinned_key)
+    (home / "storages").mkdir()
+    (home / "storages/workspace.json").write_text('{"global": {"archivedSessionIds": ["pinned"]}}')
+    running.shows(200_000)

@@ -9,12 +9,11 @@ from ctxdesk import phrases
 from ctxdesk.advice.window import with_window
 from ctxdesk.i18n import tr
 from ctxdesk.monitor.view import Listing
-from ctxdesk.session.snapshot import Snapshot
 from ctxdesk.ui.card.facts import Facts, guidance
 from ctxdesk.ui.card.handoff_panel import HandoffPanel
 from ctxdesk.ui.card.head import Head
 from ctxdesk.ui.card.model import CardModel, Intents
-from ctxdesk.ui.card.window_control import WindowControl, capsule_words
+from ctxdesk.ui.card.window_control import WindowControl, capsule_words, state_words
 from ctxdesk.ui.theme import GAP, NARROW_BELOW, PADDING, Theme
 from ctxdesk.ui.widgets import STRETCH, Elided, Glyph, Paragraph, Switch, boxed, button, column, row, rule
 
@@ -32,7 +31,7 @@ class Content(QWidget):
     def __init__(self, theme: Theme, intents: Intents, *, trayless: bool) -> None:
         super().__init__()
         self.setObjectName("body")
-        self._theme, self._intents, self._trayless = theme, intents, trayless
+        self._theme, self._intents = theme, intents
         self._model = CardModel()
         self._narrow = False
 
@@ -53,7 +52,7 @@ class Content(QWidget):
         self.details_switch = Switch(theme, tr("Details"))
         self.details_switch.toggled.connect(self._on_details)
         self.switches = boxed(row(self.capsule, STRETCH, self.details_switch))
-        self.window_state = Paragraph("small")
+        self.window_state, self.window_failure = Paragraph("small"), Paragraph("caution")
         self.window_control = WindowControl(intents)
         self.window_control.previewed.connect(self._render)
         # Made when first wanted, to keep its code and its widgets out of an idle tray.
@@ -76,6 +75,7 @@ class Content(QWidget):
             self.summary,
             self.switches,
             self.window_state,
+            self.window_failure,
             self.window_control,
             self._details_place,
             self.handoff,
@@ -153,11 +153,13 @@ class Content(QWidget):
         if snapshot and shown:
             self.head.present(shown, previewing=previewing)
             self.facts.present(snapshot)
-            self.capsule.setText(capsule_words(snapshot, narrow=self._narrow))
+            self.capsule.setText(capsule_words(model, snapshot, narrow=self._narrow))
             self.handoff.present(model)
             if unfolded:
                 control.present(model)
-        self.window_state.say(_unsettled_window(snapshot) if snapshot and not (unfolded or editing) else "")
+        state = state_words(model, snapshot) if snapshot and not (unfolded or editing) else ""
+        self.window_state.say(state if snapshot and snapshot.pending else "")
+        self.window_failure.say(state if snapshot and snapshot.window_failure and not snapshot.pending else "")
         if self.details:
             self.details.setVisible(detailed)
             if detailed:
@@ -171,7 +173,7 @@ class Content(QWidget):
         pretences = {"simulation": tr("Simulation: these figures are made up."), "demo": tr("Demo: a made-up session.")}
         self.pretence.say(pretences.get(model.mode, ""))
         self.end_pretence.setVisible(model.mode != "live")
-        self.follow.setVisible(self._trayless and model.elsewhere is not None)
+        self.follow.setVisible(model.elsewhere is not None and model.work.preview is None)
         self.absence.say("" if snapshot else _absence_words(model))
         self.footnote.say(phrases.estimate_note() if snapshot and snapshot.estimated else "")
         lines = [phrases.problem_words(problem) for problem in model.problems[:_PROBLEMS_SHOWN]]
@@ -202,16 +204,14 @@ class Content(QWidget):
         self._intents.menu.emit(self.more.mapToGlobal(self.more.rect().bottomLeft()))
 
 
-def _unsettled_window(snapshot: Snapshot) -> str:
-    return phrases.window_state_words(snapshot) if snapshot.pending or snapshot.window_failure else ""
-
-
 def _absence_words(model: CardModel) -> str:
     if model.absence == "loading":
         return tr("Reading…")
     if model.absence == "gone":
         return tr("This session's log is gone or cannot be read.")
     places = "\n".join(phrases.one_line(str(home)) for home in model.homes)
+    if any(problem.path for problem in model.problems):
+        return tr("No readable session in:\n{places}", places=places)
     return tr(
         "No DSH session found yet. ctxdesk looked in:\n{places}\n\nStart one in DSH and it appears here.", places=places
     )

@@ -24,20 +24,23 @@ class HandoffPanel(QWidget):
         # Made when first wanted: an editor would add a megabyte to an idle tray.
         self.preview: Preview | None = None
 
-        self.mid_turn, self.result, self.path = Paragraph("caution"), Paragraph(), Paragraph("small")
+        self.warning, self.result, self.path = Paragraph("caution"), Paragraph(), Paragraph("small")
         self.open_file = button("link", tr("Open file"), lambda: self._open(folder=False))
         self.open_folder = button("link", tr("Open folder"), lambda: self._open(folder=True))
         self.elsewhere = button("link", tr("Save elsewhere…"), intents.save_elsewhere.emit)
-        outcome = column(self.result, self.path, row(self.open_file, self.open_folder, self.elsewhere, STRETCH), gap=3)
+        self.reopen = button("link", tr("Open in DSH"), intents.reopen.emit)
+        self._outcome_links = (self.open_file, self.open_folder, self.reopen, self.elsewhere)
+        outcome = column(self.result, self.path, row(*self._outcome_links, STRETCH), gap=3)
         outcome.setContentsMargins(12, 9, 12, 8)
         self.outcome = boxed(outcome, "well")
 
         self.primary = button("primary", "", intents.hand_off.emit)
-        self.preview_link = button("link", tr("Preview first"), intents.preview_handoff.emit)
-        self.back = button("link", tr("Discard preview"), intents.cancel_preview.emit)
+        self.preview_link = button("link", "", intents.preview_handoff.emit)
+        self.back = button("link", tr("Back"), intents.leave_preview.emit)
+        self.restart = button("link", tr("Discard edits and compose again"), intents.restart_preview.emit)
         self.compact = button("link", tr("Compact now (costs a model call)"), intents.compact.emit)
-        self._links = links = row(self.preview_link, self.back, STRETCH, self.compact, gap=0)
-        self._column = column(self.mid_turn, self.outcome, column(self.primary, links, gap=4))
+        self._links = links = row(self.preview_link, self.back, STRETCH, self.restart, self.compact, gap=0)
+        self._column = column(self.warning, self.outcome, column(self.primary, links, gap=4))
         self.setLayout(self._column)
 
     def set_narrow(self, narrow: bool) -> None:
@@ -53,29 +56,36 @@ class HandoffPanel(QWidget):
 
             self.preview = Preview(self._intents)
             self._column.insertWidget(0, self.preview)
-            links = (self.open_file, self.open_folder, self.elsewhere)
-            buttons = (self.primary, self.preview_link, self.back, self.compact)
-            for before, after in itertools.pairwise((self.preview.goal, self.preview.editor, *links, *buttons)):
+            buttons = (*self._outcome_links, self.primary, self.preview_link, self.back, self.restart, self.compact)
+            for before, after in itertools.pairwise((self.preview.goal, self.preview.editor, *buttons)):
                 self.setTabOrder(before, after)
         if self.preview:
             self.preview.present(work)
-        working = snapshot.state(time.time()) == "working" and not work.path
-        self.mid_turn.say(tr("DSH is mid-turn: a handoff now leaves out the rest of it.") if working else "")
+        current = work.path is not None and not (work.stale or previewing)
+        if work.stale:
+            self.warning.say(tr("The session has moved on since this handoff was composed."))
+        else:
+            working = snapshot.state(time.time()) == "working" and not current
+            self.warning.say(tr("DSH is mid-turn: a handoff now leaves out the rest of it.") if working else "")
 
-        self.outcome.setVisible(bool(work.result))
+        saved = work.path is not None and not previewing
+        self.outcome.setVisible(saved or work.unsaved or bool(work.result and not (previewing and work.path)))
         self.result.say(work.result)
-        self.path.say(phrases.one_line(str(work.path or "")))
-        self.open_file.setVisible(bool(work.path))
-        self.open_folder.setVisible(bool(work.path))
+        self.path.say(phrases.one_line(str(work.path)) if saved else "")
+        self.open_file.setVisible(saved)
+        self.open_folder.setVisible(saved)
+        self.reopen.setVisible(saved and work.stale)
         self.elsewhere.setVisible(work.unsaved)
 
         again = tr("Open the new session again") if work.opened else tr("Open a new session in DSH")
-        self.primary.setText(work.busy or (again if work.path else tr("Write handoff and open new session")))
+        self.primary.setText(work.busy or (again if current else tr("Write handoff and open new session")))
         advised = recommend(snapshot, judge_coherence(snapshot)).choice == "new"
-        emphasise(self.primary, not work.path and (advised or previewing))
-        self.preview_link.setVisible(not previewing)
-        self.back.setVisible(previewing)
-        self.compact.setVisible(not previewing)
+        emphasise(self.primary, previewing or (advised and not current))
+        self.preview_link.setText(tr("Preview first") if work.draft is None else tr("Resume your draft"))
+        for link in (self.preview_link, self.compact):
+            link.setVisible(not previewing)
+        for link in (self.back, self.restart):
+            link.setVisible(previewing)
         # A busy button stays enabled and is ignored: disabling it would throw the keyboard's focus to the next one.
         self.primary.setEnabled(model.mode != "simulation")
         self.preview_link.setEnabled(model.mode != "simulation")

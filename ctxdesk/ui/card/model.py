@@ -22,7 +22,11 @@ class Work(msgspec.Struct, frozen=True):
     # The handoff document while it is being previewed.
     preview: str | None = None
     goal: str = ""
+    # An edited preview that has been put aside.
+    draft: str | None = None
     path: Path | None = None
+    # The session has moved on since the preview, or else the saved document, was composed.
+    stale: bool = False
     # The document could not be saved, and waits for another folder.
     unsaved: bool = False
     # DSH has made the new session.
@@ -61,7 +65,9 @@ class Intents(QObject):
     preview_handoff = Signal()
     # The document and the next goal.
     edit_preview = Signal(str, str)
-    cancel_preview = Signal()
+    leave_preview = Signal()
+    restart_preview = Signal()
+    reopen = Signal()
     save_elsewhere = Signal()
     open_path = Signal(object)
     compact = Signal()

@@ -38,13 +38,26 @@ def size_at(position: int) -> int:
     return round(exact / unit) * unit
 
 
-def capsule_words(snapshot: Snapshot, *, narrow: bool) -> str:
+def _stranded(model: CardModel) -> bool:
+    """A request waits, and no hook would take it."""
+    return bool(model.snapshot and model.snapshot.pending and model.home and not model.home.enforces_windows)
+
+
+def capsule_words(model: CardModel, snapshot: Snapshot, *, narrow: bool) -> str:
     size = short_size(snapshot.window)
     if narrow:
         return tr("ctx {size}", size=size)
-    if snapshot.override is not None and not snapshot.override_active:
-        return tr("Window {size} (inactive)", size=short_size(snapshot.override))
-    return tr("Window {size}", size=size) if snapshot.override else tr("Window: default {size}", size=size)
+    wanted = snapshot.pending_window if _stranded(model) else snapshot.override
+    if wanted is not None and not snapshot.override_active:
+        return tr("Window {size} (inactive)", size=short_size(wanted))
+    return tr("Window {size}", size=size) if snapshot.override_active else tr("Window: default {size}", size=size)
+
+
+def state_words(model: CardModel, snapshot: Snapshot) -> str:
+    if not _stranded(model):
+        return phrases.window_state_words(snapshot)
+    size = snapshot.pending_window
+    return tr("{size} is set but inactive: the hook is not running in DSH.", size=short_size(size)) if size else ""
 
 
 class WindowControl(QWidget):
@@ -130,12 +143,14 @@ class WindowControl(QWidget):
         warnings = [
             w.text for w in window_warnings(snapshot, override) if self.picked or (override and w.kind != "below_use")
         ]
-        self.message.say(self._error or "\n".join(warnings))
+        if snapshot.window_failure:
+            warnings.insert(0, state_words(model, snapshot))
+        self.message.say(self._error or "\n".join(filter(None, warnings)))
         self._present_state(model, snapshot)
 
     def _present_state(self, model: CardModel, snapshot: Snapshot) -> None:
         home = model.home if model.mode == "live" else None
-        notes = [phrases.window_state_words(snapshot), model.work.window_note]
+        notes = ["" if snapshot.window_failure else state_words(model, snapshot), model.work.window_note]
         if home is None:
             notes.append(tr("This session is made up, so a window can only be previewed."))
         else:
@@ -157,6 +172,9 @@ class WindowControl(QWidget):
     def _pick(self, choice: int | None) -> None:
         self.picked, self.choice, self._error = True, choice, ""
         self.field.setModified(False)
+        # A click gives no button the focus, and Enter should commit after one.
+        if not self.isAncestorOf(self.window().focusWidget()):
+            self.setFocus()
         self.previewed.emit()
 
     def _on_typed(self, text: str) -> None:
@@ -170,6 +188,9 @@ class WindowControl(QWidget):
 
     def _commit(self) -> None:
         if self.apply.isEnabled():
+            # Disabling Apply would pass the focus to "Connect DSH", where a second Enter would edit a file.
+            if self.apply.hasFocus():
+                self.field.setFocus()
             self.forget_choice()
             self._intents.apply_window.emit(self.choice)
             self.previewed.emit()

@@ -99,6 +99,7 @@ class SessionsView(QWidget):
         super().__init__()
         self._intents = intents
         self._rows: tuple[Row, ...] = ()
+        self._unread = 0
         self.search = QLineEdit(placeholderText=tr("Search titles and projects"))
         self.search.setAccessibleName(tr("Search titles and projects"))
         self.search.textChanged.connect(self._arrange)
@@ -135,12 +136,12 @@ class SessionsView(QWidget):
         self.progress.setVisible(bool(listing.unread))
         self.progress.setMaximum(total)
         self.progress.setValue(total - listing.unread)
-        reading = tr("Read {done} of {total}", done=f"{total - listing.unread:,}", total=f"{total:,}")
-        self.count.say(reading if listing.unread else trn("{n} session", "{n} sessions", total))
+        self._unread = listing.unread
         self._arrange()
 
     def clear(self) -> None:
         self._rows = ()
+        self.search.clear()
         self.model.show([])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -168,10 +169,19 @@ class SessionsView(QWidget):
         key = keys.get(section, lambda entry: _cell(entry, section).casefold())
         descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
         self.model.show(arrange(self._rows, self.search.text(), key, descending=descending))
+        self.count.say(self._count_words())
         if selected:
             at = next((at for at, (entry, _) in enumerate(self.model.shown) if entry.key == selected), -1)
             if at != current.row():
                 self.table.setCurrentIndex(self.model.index(at, current.column()))
+
+    def _count_words(self) -> str:
+        total, shown = len(self._rows), len(self.model.shown)
+        if self._unread:
+            return tr("Read {done} of {total}", done=f"{total - self._unread:,}", total=f"{total:,}")
+        if shown < total:
+            return tr("{shown} of {total}", shown=f"{shown:,}", total=f"{total:,}")
+        return trn("{n} session", "{n} sessions", total)
 
     def _choose(self, index: QModelIndex) -> None:
         if index.isValid():

@@ -1,0 +1,113 @@
+"""The handoff button, its preview and what they remember."""
+
+import shutil
+
+import pytest
+from PySide6.QtGui import QGuiApplication
+
+from tests.logs import background_step, session, turn
+from tests.ui.scenes import texts
+
+
+def test_one_click_writes_the_handoff_and_says_what_is_left_to_do(start, until, home, tmp_path):
+    session(home, used=100_000, cwd=tmp_path)
+    panel = start().presenter.card.content.handoff
+    panel.primary.click()
+    panel.primary.click()
+    until(lambda: panel.primary.text() == "Open a new session in DSH")
+    (path,) = (tmp_path / "docs/handoff").iterdir()
+    assert str(path) in QGuiApplication.clipboard().text()
+    assert {str(path), "Open file", "Open folder"} <= set(texts(panel))
+    assert "paste" in panel.result.full_text.lower()
+
+
+def test_an_edited_preview_is_what_is_saved_and_a_lost_folder_loses_no_text(start, until, home, tmp_path):
+    project = tmp_path / "project"
+    session(home, used=100_000, cwd=project)
+    panel = start().presenter.card.content.handoff
+    panel.preview_link.click()
+    until(lambda: panel.preview)
+    panel.preview.editor.appendPlainText("My own <b>note</b>")
+    panel.preview.goal.insert("Ship the parser")
+    panel.primary.click()
+    until(panel.elsewhere.isVisible)
+    assert str(project) in panel.result.full_text
+    assert "My own <b>note</b>" in QGuiApplication.clipboard().text()
+
+    project.mkdir()
+    panel.primary.click()
+    until(panel.open_file.isVisible)
+    (path,) = (project / "docs/handoff").iterdir()
+    text = path.read_text("utf-8")
+    assert (text.count("My own <b>note</b>"), text.count("Ship the parser")) == (1, 1)
+
+
+def test_compact_now_says_why_it_cannot(start, until, home):
+    session(home, used=100_000)
+    panel = start().presenter.card.content.handoff
+    panel.compact.click()
+    until(lambda: "hook" in panel.result.full_text)
+
+
+@pytest.fixture
+def log(home, tmp_path):
+    return session(home, used=100_000, cwd=tmp_path)
+
+
+def documents(tmp_path):
+    return [
+        path.read_text("utf-8") for path in sorted(tmp_path.glob("docs/handoff/*"), key=lambda p: p.stat().st_mtime)
+    ]
+
+
+def previewing(desk, until):
+    panel = desk.presenter.card.content.handoff
+    panel.preview_link.click()
+    until(lambda: panel.preview and panel.preview.isVisible())
+    return panel
+
+
+def test_an_abandoned_preview_never_hides_the_card_and_only_an_edited_one_is_kept(start, until, log):
+    desk = start()
+    for edit, link in (("", "Preview first"), ("Mine", "Resume your draft")):
+        panel = previewing(desk, until)
+        panel.preview.editor.insertPlainText(edit)
+        desk.presenter.close()
+        desk.open_card()
+        until(lambda link=link: {"Tokens", link} <= set(texts(desk.presenter.card)))
+    turn(log, 200_000)
+    previewing(desk, until)
+    until(lambda: "moved on" in panel.warning.full_text)
+    shutil.rmtree(log.path.parent)
+    until(lambda: desk.feed.view.active is None)
+    assert (panel.preview.isVisible(), "Mine" in panel.preview.editor.toPlainText()) == (True, True)
+
+
+def test_once_the_session_moves_on_the_button_writes_a_fresh_handoff(start, until, log, tmp_path):
+    log.prompt("Carry on")
+    background_step(log, 200_000)
+    desk = start()
+    panel = desk.presenter.card.content.handoff
+    panel.primary.click()
+    until(lambda: panel.primary.text() == "Open a new session in DSH")
+    previewing(desk, until).back.click()
+    assert {"Open file", "Open a new session in DSH"} <= set(texts(panel))
+
+    log.tool("edit", {"file_path": "late.py"}, "Edited.")
+    background_step(log, 300_000)
+    until(lambda: {"Write handoff and open new session", "Open in DSH"} <= set(texts(panel)))
+    panel.primary.click()
+    until(lambda: panel.primary.text() == "Open a new session in DSH")
+    assert ["late.py" in text for text in documents(tmp_path)] == [False, True]
+
+
+def test_a_result_stays_until_the_card_has_shown_it_and_closed(start, until, log):
+    desk = start()
+    panel = desk.presenter.card.content.handoff
+    panel.compact.click()
+    turn(log, 200_000)
+    until(lambda: desk.presenter.snapshot.used == 200_000 and panel.result.isVisible())
+    desk.presenter.close()
+    desk.open_card()
+    until(panel.primary.isVisible)
+    assert not panel.result.isVisible()
