@@ -46,8 +46,9 @@ class Content(QWidget):
 
         self.absence = Paragraph("muted")
         self.demo = button("primary", tr("Play the demo"), intents.start_demo.emit)
-        self.head, self.facts, self.guidance = Head(theme), Facts(), guidance()
-        self.summary = boxed(column(self.facts, rule(), self.guidance, gap=GAP))
+        self.head, self.facts = Head(theme), Facts()
+        self.guidance = boxed(column(rule(), guidance(), gap=GAP))
+        self.summary = boxed(column(self.facts, self.guidance, gap=GAP))
         self.capsule = button("capsule", "", self._on_capsule, checkable=True)
         self.details_switch = Switch(theme, tr("Details"))
         self.details_switch.toggled.connect(self._on_details)
@@ -142,6 +143,7 @@ class Content(QWidget):
             (self.head, snapshot is not None and not editing),
             (self.head.advice, not (detailed or unfolded)),
             (self.summary, snapshot is not None and not (editing or detailed or unfolded)),
+            (self.guidance, model.work.path is None),
             (self.switches, not editing and (detailed or snapshot is not None or model.absence == "gone")),
             (self.capsule, adjustable),
             (control, unfolded),

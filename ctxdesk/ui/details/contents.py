@@ -10,7 +10,7 @@ from ctxdesk import phrases
 from ctxdesk.i18n import tr
 from ctxdesk.session.snapshot import Snapshot
 from ctxdesk.sizes import short_size
-from ctxdesk.ui.theme import Theme, faded
+from ctxdesk.ui.theme import Theme, body_pixels, faded
 from ctxdesk.ui.widgets import STRETCH, Elided, Label, Paragraph, column, row, rule
 
 _PARTS, _LARGEST = 7, 10
@@ -25,6 +25,8 @@ class _Share(QWidget):
         self.name, self.tokens = Elided(), Label("muted")
         self._layout = row(self.name, self.tokens)
         self.setLayout(self._layout)
+        # Chinese text is higher, and the two lists should keep in step.
+        self.setMinimumHeight(body_pixels() + 8)
 
     def present(self, name: str, tokens: int, share: float, indent: int) -> None:
         self._share = share

@@ -122,7 +122,7 @@ class SessionsView(QWidget):
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setHighlightSections(False)
         header.setMinimumSectionSize(body_pixels() * 4)
-        for section, ems in {LEVEL: 6, PERCENT: 4.5, PROJECT: 6.5, STATE: 6.2, ACTIVITY: 7.5}.items():
+        for section, ems in {LEVEL: 6, PERCENT: 4.5, PROJECT: 6.5, STATE: 6.8, ACTIVITY: 7.5}.items():
             header.resizeSection(section, round(ems * body_pixels()))
         header.setSectionResizeMode(TITLE, QHeaderView.ResizeMode.Stretch)
         header.setSortIndicatorShown(True)
