@@ -8,7 +8,7 @@ import { unwrap } from './services.mjs'
 import { Wraps } from './wraps.mjs'
 
 /** @import { Diagnostics } from './diagnostics.mjs' */
-/** @import { Agent, Context, Engine } from './types.mjs' */
+/** @import { Agent, Context, Engine, Session } from './types.mjs' */
 
 export class Engines {
   #wraps = new Wraps()
@@ -84,6 +84,9 @@ export class Engines {
   }
 }
 
+/** @type {WeakMap<Session, { engine: Engine, config: object, key: string, standIn: Engine }>} */
+const standIns = new WeakMap()
+
 /**
  * An engine for which the whole of the model's budget is exactly the wanted line.
  * @param {Engine} engine
@@ -100,12 +103,18 @@ async function standInFor(engine, agent, override, signal) {
   const policy = policyFor(config, route)
   const reserved = policy.headroomTokens === null ? 0 : (route.maxTokens ?? info.defaultMaxTokens ?? 0)
   const { line, kept } = limitsFor(policy, info.context?.contextWindow, override, reserved)
+  const key = [route.provider, route.model, line, kept, reserved].join('\n')
+  const last = standIns.get(agent.session)
+  if (last?.engine === engine && last.config === config && last.key === key) return last.standIn
+
   const limits = { thresholdRatio: 1, headroomTokens: 0, retainTokens: kept }
   const modelPolicies = config.modelPolicies.map((entry) => ({ ...entry, ...limits }))
   const resolveModelInfo = async () => ({ ...info, context: { ...info.context, contextWindow: line + reserved } })
   const llm = Object.create(ctx.llm, { resolveModelInfo: { value: resolveModelInfo } })
-  return Object.create(engine, {
+  const standIn = Object.create(engine, {
     config: { value: { ...config, ...limits, modelPolicies } },
     ctx: { value: ctx.extend({ llm }) },
   })
+  standIns.set(agent.session, { engine, config, key, standIn })
+  return standIn
 }

@@ -42,14 +42,14 @@ export class Handoffs {
    * @param {Requests} requests
    * @param {Reporter} reporter
    * @param {Tabs} tabs
-   * @param {() => string | undefined} windowLack Why this host cannot set windows, if it cannot.
+   * @param {() => { window?: string, handoff?: string }} lacks Why this host cannot do each, if it cannot.
    */
-  constructor(ctx, requests, reporter, tabs, windowLack) {
+  constructor(ctx, requests, reporter, tabs, lacks) {
     this.ctx = ctx
     this.requests = requests
     this.reporter = reporter
     this.tabs = tabs
-    this.windowLack = windowLack
+    this.lacks = lacks
   }
 
   /** @param {HandoffRequest} request */
@@ -79,7 +79,8 @@ export class Handoffs {
    */
   async #handOff(request) {
     if (isExpired(request)) return { ok: false, code: 'expired' }
-    if (!canHandOff(this.ctx)) return { ok: false, code: 'no-controller' }
+    const lack = this.lacks().handoff
+    if (lack) return { ok: false, code: lack }
     const sessionId = newSessionId(request)
     const existing = await need(this.ctx, 'sessionController').inspect(sessionId).then(settingsOf, allowMissing)
     // The title is set last, so a session without one was left half made.
@@ -126,7 +127,7 @@ export class Handoffs {
     // The public selectModel would also overwrite the user's default model.
     if (model) controller.agents.selectForNextRequest(agent, model)
     // Where the command is another plugin's, it may append events that make the log unloadable.
-    if (window !== null && !this.windowLack()) await runCommand(ctx, agent, `/${COMMAND} ${window}`)
+    if (window !== null && !this.lacks().window) await runCommand(ctx, agent, `/${COMMAND} ${window}`)
     await controller.rename({ sessionId, title: /[\p{L}\p{N}]/u.test(request.title) ? request.title : 'Handoff' })
     await need(ctx, 'sessions').flush(agent.session)
     return undefined

@@ -23,6 +23,8 @@ const TICK_MS = 5_000
 export class Hook {
   /** @type {Undo[]} */
   #undo = []
+  /** @type {Set<Agent>} Those that made a request since the last tick. */
+  #active = new Set()
   #ready = false
   #stopped = false
   #scheduled = false
@@ -38,9 +40,8 @@ export class Hook {
     this.ring = new Ring(this.log)
     this.known = new Known(ctx, this.exchange, this.engines, this.reporter.profile)
     this.tabs = new Tabs(() => this.#schedule())
-    const windowLack = () => this.#lacks().window
-    this.windows = new Windows(ctx, this.requests, this.reporter, windowLack)
-    this.handoffs = new Handoffs(ctx, this.requests, this.reporter, this.tabs, windowLack)
+    this.windows = new Windows(ctx, this.requests, this.reporter, () => this.#lacks().window)
+    this.handoffs = new Handoffs(ctx, this.requests, this.reporter, this.tabs, () => this.#lacks())
     const command = commandDefinition((agent) => this.#windowChanged(agent))
     this.command = new Registration(ctx, 'commands', (commands) => commands.register(command))
     this.route = new Registration(ctx, 'connection', (connection) => connection.fetch.register(this.tabs.route))
@@ -56,7 +57,7 @@ export class Hook {
     })
     listen('agent/request', async (event, next) => {
       const config = await next()
-      await log.guard('request', () => this.beforeRequest(event.agent, event.step, config))
+      await log.guard('request', () => this.beforeRequest(event.agent, config))
       return config
     })
     listen('agent/created', (event) => void log.guard('load', () => this.#loaded(event.agent)))
@@ -83,13 +84,13 @@ export class Hook {
 
   /**
    * @param {Agent} agent
-   * @param {number} step
    * @param {CallConfig} config
    */
-  beforeRequest(agent, step, config) {
+  beforeRequest(agent, config) {
     if (isSubagent(agent.session)) return
     const logged = agent.session.requestHeader()?.config
-    if (step <= 1 || logged?.model !== config.model || logged.provider !== config.provider) this.#note(agent, config)
+    if (logged?.model !== config.model || logged.provider !== config.provider) this.#note(agent, config)
+    this.#active.add(agent)
     this.ring.follow(agent.session)
   }
 
@@ -110,6 +111,9 @@ export class Hook {
     void this.log.guard('watch', () => this.requests.watch(() => this.#schedule()))
     void this.log.guard('tidy', () => this.requests.tidy())
     this.tabs.dropSilent()
+    // The user can change the compaction settings while DSH runs.
+    for (const agent of this.#active) this.#note(agent)
+    this.#active.clear()
     this.#serve()
   }
 

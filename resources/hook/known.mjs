@@ -81,7 +81,7 @@ export class Known {
   }
 
   /**
-   * Hosts share the file without a lock. An entry lost to a race is written again at its session's next turn.
+   * Hosts share the file without a lock. An entry lost to a race is written again after its session's next step.
    * @param {Record<string, Record<string, unknown> | void>} entries
    */
   #merge(entries) {

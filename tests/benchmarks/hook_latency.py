@@ -7,6 +7,7 @@ import statistics
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ctxdesk.host.state import read_state
@@ -18,18 +19,23 @@ from tests.host.steps import chat, hand_off, hooked_home, on_screen, set_window
 ROUNDS = 20
 
 
+def when_on_screen(home: Path, session: str) -> float:
+    until(lambda: on_screen(home) == session)
+    return time.time()
+
+
 def measure(version: str, folder: Path) -> dict[str, list[float]]:
     home, seconds = hooked_home(folder), {}
-    with Dsh(version, home, profile="web") as dsh, Browser() as browser:
+    with Dsh(version, home, profile="web") as dsh, Browser() as browser, ThreadPoolExecutor(1) as watcher:
         sessions = {title: chat(dsh, title) for title in ("Alpha", "Beta")}
         tab = browser.open(dsh)
         tab.page.evaluate("addEventListener('click', () => (window.clicked = Date.now() / 1000), true)")
         until(lambda: read_state(home).page_open)
         for number in range(ROUNDS):
             title, session = list(sessions.items())[number % 2]
+            seen = watcher.submit(when_on_screen, home, session)
             tab.select(title)
-            until(lambda: on_screen(home) == session)  # noqa: B023
-            seconds.setdefault("click to on screen", []).append(time.time() - tab.page.evaluate("window.clicked"))
+            seconds.setdefault("click to on screen", []).append(seen.result() - tab.page.evaluate("window.clicked"))
             started = time.time()
             set_window(dsh, session, 256_000 + number)
             seconds.setdefault("window request to log", []).append(time.time() - started)

@@ -35,8 +35,9 @@ class Browser:
         chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
         assert chromium, "these tests need Chromium on PATH"
         self._playwright = sync_playwright().start()
-        self._browser = self._playwright.chromium.launch(executable_path=chromium)
-        self.context = self._browser.new_context(locale="en-US", viewport={"width": 1200, "height": 760})
+        self._browser = self._playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        viewport = {"width": 1200, "height": 760}
+        self.context = self._browser.new_context(locale="en-US", viewport=viewport, reduced_motion="reduce")
         self.context.set_default_timeout(PATIENCE * 1000)
         # With only loopback, a browser calls itself offline and DSH does not connect.
         self.context.add_init_script("Object.defineProperty(navigator, 'onLine', { get: () => true })")

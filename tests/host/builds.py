@@ -13,6 +13,8 @@ from pathlib import Path
 
 VERSIONS = ("0.2.1rc2", "0.1.5rc1", "0.1.2rc1")
 LATEST = VERSIONS[0]
+# Boots are slow, so some tests run on a selection of builds unless this is set.
+EVERY_PAIR = bool(os.environ.get("CTXDESK_TEST_EVERY_PAIR"))
 CACHE = Path.home() / ".cache" / "ctxdesk-tests"
 _HERE = Path(__file__).parent
 

@@ -11,7 +11,7 @@ from ctxdesk.host import hookcopy
 from ctxdesk.host.install import bundle_folder, hook_status, install, patch_path, uninstall
 from ctxdesk.host.state import read_state
 from tests.host import builds
-from tests.host.builds import LATEST, VERSIONS
+from tests.host.builds import EVERY_PAIR, LATEST, VERSIONS
 from tests.host.dsh import Dsh, until
 from tests.unit.test_install import interrupted_install
 
@@ -25,8 +25,7 @@ SHAPES = {
     "BOM, CRLF, !!js, no final newline": "\ufeff" + THEIRS.replace("\n", "\r\n"),
     "symlink, indented, document markers": "---\n  " + THEIRS.replace("\n", "\n  ") + "\n...\n# end\n",
 }
-# Boots are slow. By default each shape meets the oldest DSH, the strictest, and each DSH the hardest shape.
-EVERY_PAIR = bool(os.environ.get("CTXDESK_TEST_EVERY_PAIR"))
+# By default each shape meets the oldest DSH, the strictest, and each DSH the hardest shape.
 SHAPE_RUNS = [
     (version, profile, shape)
     for version, profile in HOSTS

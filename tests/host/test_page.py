@@ -9,7 +9,7 @@ from ctxdesk.host.install import install, uninstall
 from ctxdesk.host.state import exchange_folder, read_state
 from ctxdesk.host.wording import explain
 from tests.host.browser import Browser
-from tests.host.builds import LATEST, VERSIONS
+from tests.host.builds import EVERY_PAIR, LATEST, VERSIONS
 from tests.host.dsh import Dsh, logged, until
 from tests.host.steps import (
     chat,
@@ -121,7 +121,7 @@ def test_a_handoff_opens_with_its_draft_and_both_sessions_outlive_the_hook(tmp_p
             assert tab.errors == []
 
 
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("version", VERSIONS if EVERY_PAIR else [LATEST, VERSIONS[-1]])
 def test_an_unsent_session_opens_again_and_keeps_what_the_user_typed(tmp_path, browser, version):
     home = hooked_home(tmp_path)
     with Dsh(version, home, profile="web") as dsh:

@@ -217,7 +217,8 @@ def test_a_change_at_any_moment_of_a_turn_leaves_a_log_that_opens(tmp_path, vers
     with Dsh(version, home) as dsh:
         session = chat(dsh, words(500))
         set_window(dsh, session, 32_000)
-        dsh.prompt(session, words(8_000), use(30_000))
+        dsh.prompt(session, words(8_000))
+        dsh.prompt(session, words(5_500), use(26_000))
         # A request can arrive between any two events, so here the command is run after every one.
         dsh.on(
             session,
