@@ -71,6 +71,7 @@ def main(argv: Sequence[str] | None = None, show: Callable[[str], None] | None =
             status = 1
     if status:
         transcript.report()
+    # Closing flushes, which would show a complaint that did not stop the run.
     transcript.take()
     return status
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -120,22 +121,32 @@ def test_the_icon_a_notification_the_card_the_chart_and_an_override_in_real_dsh(
     assert not Path(desktop.env["CTXDESK_DIR"], "state", "tray.log").exists()
 
 
+def test_the_bundle_shows_its_card_on_wayland(bundle, desktop, home):
+    session(home, used=450_000)
+    desktop.end(desktop.tray)
+    desktop.spawn("weston", "--backend=x11-backend.so", "--use-pixman", "--socket=wayland-0", "--no-config")
+    until((desktop.folder / "wayland-0").exists, PATIENCE)
+    app = start(desktop, bundle, WAYLAND_DISPLAY="wayland-0", XDG_SESSION_TYPE="wayland", DISPLAY="")
+    desktop.find("45%")
+    assert "libxdg-shell.so" in Path(f"/proc/{app.pid}/maps").read_text()
+
+
 def test_the_demo_plays_in_chinese(programs, desktop):
     start(desktop, programs, "--demo", LANGUAGE="zh")
     assert desktop.find("详情")
     until(lambda: (desktop.icon() or ["grey"])[0] != "grey", PATIENCE)
 
 
-def test_the_command_line_reads_many_logs_and_writes_a_handoff(programs, desktop, home, tmp_path):
+def test_the_command_line_reads_many_logs_and_writes_a_handoff(programs, home, tmp_path):
     for number in range(300):
         # Together they are large enough for a helper process.
         log = session(home, f"s{number}", cwd=tmp_path)
         log.system(os.urandom(20_000).hex())
         turn(log, 1000 + number)
-    desktop.spawn("true", log="ctxdesk")
-    report = json.loads(ctxdesk(desktop, programs, "status", "--all", "--json"))
+    options = {"env": os.environ | NO_PATH, "cwd": tmp_path}
+    report = json.loads(call(programs / "ctxdesk", "status", "--all", "--json", **options))
     assert sorted(each["usedTokens"] for each in report["sessions"]) == list(range(1000, 1300))
-    written = json.loads(ctxdesk(desktop, programs, "handoff", "--json"))
+    written = json.loads(call(programs / "ctxdesk", "handoff", "--json", **options))
     assert Path(written["path"]).read_text() == written["markdown"]
 
 
@@ -162,7 +173,7 @@ def test_the_menu_entry_starts_the_bundle_with_its_own_python_and_comes_out_agai
         loaded = Path(f"/proc/{pid}/maps").read_text().splitlines()
         assert [line for line in loaded if "python" in line and str(bundle) not in line] == []
     finally:
-        os.kill(pid, 15)
+        os.kill(pid, signal.SIGTERM)
     assert launcher.wait(PATIENCE) == 0
     call(bundle / "install.sh", "--uninstall", env=desktop.env)
     assert [path for path in local.rglob("*") if not path.is_dir()] == []
