@@ -18,8 +18,9 @@ _MAX_CORES = 8
 
 def cores() -> int:
     """How many processes can usefully run at once."""
-    found = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(found, _MAX_CORES)
+    if sys.platform == "linux":
+        return min(len(os.sched_getaffinity(0)), _MAX_CORES)
+    return min(os.cpu_count() or 1, _MAX_CORES)
 
 
 @contextlib.contextmanager

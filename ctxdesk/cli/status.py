@@ -5,6 +5,7 @@ import re
 import sys
 import time
 import unicodedata
+from collections.abc import Iterable
 
 import msgspec
 
@@ -15,7 +16,8 @@ from ctxdesk.advice.levels import level_of, status_word
 from ctxdesk.advice.recommendation import choice_words, recommend
 from ctxdesk.cli.homes import chosen_entry, no_sessions, open_catalogue
 from ctxdesk.i18n import tr
-from ctxdesk.monitor.together import read_together
+from ctxdesk.monitor.catalogue import Catalogue
+from ctxdesk.monitor.together import all_snapshots
 from ctxdesk.session.snapshot import Snapshot
 from ctxdesk.sizes import exact_size, short_size
 
@@ -25,32 +27,42 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7e]+")
 
 def run(args: argparse.Namespace) -> int:
     catalogue = open_catalogue(args)
+    sessions: Iterable[Snapshot]
     if args.all:
-        entries = catalogue.newest_first()
-        read_together(catalogue, entries)
         for home in catalogue.homes:
             catalogue.tidy(home)
+        sessions = all_snapshots(catalogue)
     else:
-        entries = list(filter(None, [chosen_entry(catalogue, args.session)]))
-    sessions = [snapshot for entry in entries if (snapshot := catalogue.read(entry))]
-    problems = catalogue.problems()
+        entry = chosen_entry(catalogue, args.session)
+        sessions = filter(None, [catalogue.read(entry) if entry else None])
     if args.json:
-        listed = [{"path": _valid(problem.path), "message": problem.message} for problem in problems]
-        # One session at a time, so that thousands are never in memory twice.
-        print('{"sessions":[', end="")
-        for number, snapshot in enumerate(sessions):
-            print("," * bool(number) + _encode(as_json(snapshot)), end="")
-        print(f'],"problems":{_encode(listed)}}}')
-        return 0
+        _print_json(sessions, catalogue)
+    else:
+        _print_text(sessions, catalogue, brief=args.all)
+    return 0
+
+
+def _print_json(sessions: Iterable[Snapshot], catalogue: Catalogue) -> None:
+    # One session at a time, so that thousands are never in memory.
+    print('{"sessions":[', end="")
+    for number, snapshot in enumerate(sessions):
+        print("," * bool(number) + _encode(as_json(snapshot)), end="")
+    problems = [{"path": _valid(problem.path), "message": problem.message} for problem in catalogue.problems()]
+    print(f'],"problems":{_encode(problems)}}}')
+
+
+def _print_text(sessions: Iterable[Snapshot], catalogue: Catalogue, *, brief: bool) -> None:
+    found = estimated = False
     for snapshot in sessions:
-        print(_as_row(snapshot) if args.all else _as_text(snapshot))
-    if any(snapshot.estimated for snapshot in sessions):
+        print(_as_row(snapshot) if brief else _as_text(snapshot))
+        found, estimated = True, estimated or snapshot.estimated
+    if estimated:
         print(phrases.estimate_note())
-    if not sessions and not problems:
+    problems = catalogue.problems()
+    if not found and not problems:
         print(phrases.one_line(no_sessions(catalogue)), tr("`ctxdesk --demo` shows what to expect."))
     for problem in problems:
         print(phrases.problem_words(problem), file=sys.stderr)
-    return 0
 
 
 def _valid(path: str) -> str:

@@ -1,6 +1,7 @@
 """Read many logs on several cores. Helpers hand their work back by leaving checkpoints."""
 
 import contextlib
+from collections.abc import Iterator
 
 from ctxdesk import processes
 from ctxdesk.logs.find import LogFile
@@ -8,9 +9,25 @@ from ctxdesk.logs.limits import LogError
 from ctxdesk.monitor.catalogue import Catalogue, Entry
 from ctxdesk.monitor.checkpoints import Checkpoints
 from ctxdesk.monitor.follower import Follower
+from ctxdesk.session.snapshot import Snapshot
+
+# A snapshot takes some 8 KB.
+_AT_ONCE = 2000
 
 
-def read_together(catalogue: Catalogue, entries: list[Entry]) -> None:
+def all_snapshots(catalogue: Catalogue) -> Iterator[Snapshot]:
+    """Every readable session, latest write first. The catalogue keeps the problems, but none of the snapshots."""
+    entries = catalogue.newest_first()
+    for start in range(0, len(entries), _AT_ONCE):
+        some = entries[start : start + _AT_ONCE]
+        _read_together(catalogue, some)
+        for entry in some:
+            if snapshot := catalogue.read(entry):
+                entry.read = entry.logged = None
+                yield snapshot
+
+
+def _read_together(catalogue: Catalogue, entries: list[Entry]) -> None:
     """Do the long part of reading these entries. `Catalogue.read` still does whatever is left of each."""
     unread = [entry for entry in entries if not catalogue.recall(entry)]
     unread.sort(key=lambda entry: entry.log.size, reverse=True)

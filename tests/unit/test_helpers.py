@@ -18,8 +18,10 @@ import sys
 from ctxdesk import processes
 from ctxdesk.cli.main import main
 from ctxdesk.logs.frames import FrameDecoder
+from ctxdesk.monitor import together
 method, cores, *arguments = sys.argv[1:]
 processes._START_METHOD, processes.WORTH_A_HELPER, processes.cores = method, 100_000, lambda: int(cores)
+together._AT_ONCE = 6
 decoded, real = [], FrameDecoder.decode
 FrameDecoder.decode = lambda self, frames: decoded.append(len(frames)) or real(self, frames)
 main(["status", "--json", *arguments])
@@ -63,7 +65,7 @@ def test_a_checkpoint_made_with_a_helper_is_taken_up(tmp_path, method):
 
 
 @pytest.mark.parametrize("writable", [True, False])
-def test_many_logs_are_shared_out(tmp_path, method, writable):
+def test_many_logs_are_shared_out_in_rounds(tmp_path, method, writable):
     for number in range(12):
         log = long_session(tmp_path / "home", f"s{number}", 20 + number)
         logs.append(log.path, b"junk" * (number in (4, 5)))
