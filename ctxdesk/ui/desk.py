@@ -139,13 +139,13 @@ class Desk(QObject):
             self.dialog = None
 
     def _toggle(self) -> None:
-        presenter = self.presenter
-        # While a notification shows, Windows reports a click on the icon as a click on both.
-        if presenter.is_open and time.monotonic() - presenter.opened_at < _SAME_CLICK_SECONDS:
-            return
-        if presenter.is_open and presenter.card and not presenter.card.countdown.isActive():
-            presenter.close()
-        elif time.monotonic() - presenter.left_at > _SAME_CLICK_SECONDS:
+        presenter, now = self.presenter, time.monotonic()
+        card = presenter.card
+        if card and presenter.is_open and not card.countdown.isActive():
+            # While a notification shows, Windows reports a click on the icon as a click on both.
+            if now - card.opened_at > _SAME_CLICK_SECONDS:
+                presenter.close()
+        elif not card or now - card.left_at > _SAME_CLICK_SECONDS:
             self.open_card(presenter.snapshot.key if presenter.snapshot else "", anchor=self.tray.anchor())
 
     def _end_pretence(self) -> None:

@@ -1,6 +1,5 @@
 """Keep the card on its session, and pass what the user asks of it to the errands."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -30,7 +29,6 @@ class Presenter(QObject):
         self.snapshot: Snapshot | None = None
         self._with_history = self._is_open = False
         self._anchor = QPoint()
-        self.opened_at = 0.0
 
         intents, errands = self.intents, self._errands
         intents.apply_window.connect(self._on_session(errands.apply_window))
@@ -73,7 +71,6 @@ class Presenter(QObject):
         self._is_open, self._anchor = True, anchor
         self.turn_to(key)
         card.open_by(anchor, asked=asked, veil=self._preferences.settings.veil)
-        self.opened_at = time.monotonic()
         if stays:
             card.countdown.stop()
 
@@ -91,11 +88,6 @@ class Presenter(QObject):
         """Fold the details away, before the feed changes under them."""
         if self.card:
             self.card.content.rest()
-
-    @property
-    def left_at(self) -> float:
-        """When the card last closed by losing the focus, on the monotonic clock."""
-        return self.card.left_at if self.card else 0
 
     def close(self) -> None:
         if self.card:

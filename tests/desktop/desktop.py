@@ -77,12 +77,12 @@ class Desktop:
         return self
 
     def __exit__(self, kind, *_rest) -> None:
-        if kind:
-            with contextlib.suppress(Exception):
-                self.screenshot(self.folder / "failure.png")
-            for log in self.folder.glob("*.log"):
-                print(f"--- {log}\n{log.read_text(errors='replace')[-3000:]}")
-        self._stack.close()
+        with self._stack:
+            if kind:
+                with contextlib.suppress(Exception):
+                    self.screenshot(self.folder / "failure.png")
+                for log in self.folder.glob("*.log"):
+                    print(f"--- {log}\n{log.read_text(errors='replace')[-3000:]}")
 
     def spawn(self, *command, log: str | None = None, env: dict | None = None, **options) -> subprocess.Popen:
         """Start a program on this desktop. It is ended with the desktop."""

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from ctxdesk.settings import Settings, save_settings
 from tests.desktop.desktop import PATIENCE, Desktop
 from tests.host.dsh import until
 from tests.logs import session, turn
@@ -29,10 +30,28 @@ def test_the_card_closes_by_esc_its_button_a_click_outside_and_the_icon(desktop,
     ):
         card = desktop.open_card()
         assert (card.x + card.width <= 1280, card.y + card.height <= 900 - 32) == (True, True)
-        assert desktop.windows("ctxdesk veil")
+        until(lambda: desktop.windows("ctxdesk veil"), PATIENCE)
         close()
         desktop.await_closed_card()
         until(lambda: not desktop.windows("ctxdesk veil"), PATIENCE)
+
+
+def test_the_veil_covers_other_windows_and_with_no_veil_a_click_on_one_closes_the_card(desktop, home):
+    started(desktop, home)
+    desktop.editor()
+    sharp = desktop.screen.find("#ffffff", 400, 401)
+    desktop.open_card()
+    until(lambda: not set(sharp) & set(desktop.screen.find("#ffffff", 400, 401)), PATIENCE)
+    desktop.press("Escape")
+    desktop.await_closed_card()
+    desktop.end(desktop.app)
+
+    save_settings(Settings(veil=False))
+    desktop.launch()
+    desktop.open_card()
+    desktop.find("A session")
+    assert desktop.windows("ctxdesk veil") == []
+    until(lambda: desktop.click(sharp[100]) or desktop.card() is None, PATIENCE)
 
 
 def test_at_80_percent_the_card_opens_once_without_the_keyboard_or_a_veil_and_closes_again(desktop, home):
@@ -99,7 +118,7 @@ def test_with_no_tray_it_is_a_window_and_the_icon_comes_when_the_tray_does(tmp_p
         desktop.start_tray()
         desktop.await_colour("orange")
         desktop.open_card()
-        assert desktop.windows("ctxdesk veil")
+        until(lambda: desktop.windows("ctxdesk veil"), PATIENCE)
 
 
 def test_the_tray_and_the_daemon_may_restart(desktop, home):

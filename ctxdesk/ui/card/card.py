@@ -31,6 +31,7 @@ from ctxdesk.ui.theme import Theme
 from ctxdesk.ui.widgets import column
 
 UNASKED_MS = 15_000
+_SETTLING_SECONDS = 0.4
 _EDGE_GAP, _TITLE_BAR = 8, 48
 
 
@@ -48,7 +49,9 @@ class Card(QWidget):
         # The window system answers late, so a resize is the user's only if it matches none of the latest requests.
         self._sizes_asked: deque[QSize] = deque(maxlen=8)
         self._resized_by_user = self._had_focus = False
-        self.left_at = 0.0
+        self._may_retake_focus = False
+        # On the monotonic clock. `left_at` is when it last closed by losing the focus.
+        self.opened_at = self.left_at = 0.0
         self.veil: Veil | None = None
         if not trayless:
             # Wayland refuses a popup with no parent, so this is a frameless window that closes on losing the focus.
@@ -82,6 +85,9 @@ class Card(QWidget):
         # The focus may be only passing to a menu or a dialog of ours.
         self._blur_check = QTimer(self, singleShot=True, interval=120)
         self._blur_check.timeout.connect(self._close_if_left)
+        # The veil is as large as the screen, so the card is painted first.
+        self._veiling = QTimer(self, singleShot=True, interval=0)
+        self._veiling.timeout.connect(self._show_veil)
         intents.close.connect(self.close)
 
     def open_by(self, anchor: QPoint, *, asked: bool, veil: bool) -> None:
@@ -93,17 +99,23 @@ class Card(QWidget):
             if asked and veil and not self.trayless and not on_wayland():
                 self.veil = Veil(self._screen())
                 self.veil.clicked.connect(self.close)
-                self.veil.show()
         if self.isMinimized():
             self.showNormal()
         self.show()
         self.raise_()
         self.setFocus()
+        self.opened_at, self._may_retake_focus = time.monotonic(), asked
         if asked:
             self.countdown.stop()
             self.activateWindow()
         else:
             self.countdown.start()
+
+    def _show_veil(self) -> None:
+        if self.veil:
+            self.veil.show()
+            self.veil.raise_()
+            self.raise_()
 
     def _screen(self) -> QScreen:
         return QGuiApplication.screenAt(self._anchor) or QGuiApplication.primaryScreen()
@@ -167,6 +179,8 @@ class Card(QWidget):
             self.setMask(QRegion(shape.toFillPolygon().toPolygon()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        if self.veil and self.veil.isHidden():
+            self._veiling.start()
         surface, radius = QRectF(self._surface()), look.RADIUS
         with QPainter(self) as painter:
             if not self.translucent:
@@ -212,8 +226,13 @@ class Card(QWidget):
         if QApplication.activePopupWidget() or QApplication.activeModalWidget():
             self._blur_check.start()
         elif self.isVisible() and not self.isActiveWindow():
-            self.left_at = time.monotonic()
-            self.close()
+            if self._may_retake_focus and time.monotonic() - self.opened_at < _SETTLING_SECONDS:
+                # The panel that was clicked can take the focus back a moment later.
+                self._may_retake_focus = False
+                self.activateWindow()
+            else:
+                self.left_at = time.monotonic()
+                self.close()
 
     def _time_up(self) -> None:
         if self.underMouse() or (not on_wayland() and self.geometry().contains(QCursor.pos())):

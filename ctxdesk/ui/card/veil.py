@@ -1,7 +1,7 @@
 """The light dimming behind a card that the user opened."""
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QImage, QMouseEvent, QPainter, QPaintEvent, QScreen
+from PySide6.QtGui import QGuiApplication, QImage, QMouseEvent, QPainter, QPaintEvent, QScreen, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from ctxdesk.ui.theme import VEIL
@@ -16,15 +16,11 @@ class Veil(QWidget):
 
     def __init__(self, screen: QScreen) -> None:
         kind = Qt.WindowType
+        # Unlike the card it does not stay on top, so it appears under a card that is already there.
         super().__init__(
-            None,
-            kind.Tool
-            | kind.FramelessWindowHint
-            | kind.WindowStaysOnTopHint
-            | kind.WindowDoesNotAcceptFocus
-            | kind.NoDropShadowWindowHint,
+            None, kind.Tool | kind.FramelessWindowHint | kind.WindowDoesNotAcceptFocus | kind.NoDropShadowWindowHint
         )
-        self._behind = _blurred(screen)
+        self._behind = _picture_of(screen)
         self.setWindowTitle("ctxdesk veil")
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -32,6 +28,15 @@ class Veil(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_TranslucentBackground, self._behind is None)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent, self._behind is not None)
         self.setGeometry(screen.availableGeometry())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._behind is not None and self._behind.width() > self.width() // _BLUR:
+            # Shrunk, so that stretching it blurs it.
+            size = QSize(self.width() // _BLUR, self.height() // _BLUR)
+            self._behind = self._behind.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
+            self._behind.setDevicePixelRatio(1)
+            with QPainter(self._behind) as painter:
+                painter.fillRect(self._behind.rect(), VEIL)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -45,17 +50,10 @@ class Veil(QWidget):
         self.clicked.emit()
 
 
-def _blurred(screen: QScreen) -> QImage | None:
-    """The screen, shrunk so that stretching it blurs it. macOS would ask for leave to record the screen."""
+def _picture_of(screen: QScreen) -> QImage | None:
+    """None on macOS, which would ask for leave to record the screen."""
     if QGuiApplication.platformName() not in ("xcb", "windows"):
         return None
     area = screen.availableGeometry().translated(-screen.geometry().topLeft())
     picture = screen.grabWindow(0, area.x(), area.y(), area.width(), area.height()).toImage()
-    if picture.isNull():
-        return None
-    size = QSize(area.width() // _BLUR, area.height() // _BLUR)
-    small = picture.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
-    small.setDevicePixelRatio(1)
-    with QPainter(small) as painter:
-        painter.fillRect(small.rect(), VEIL)
-    return small
+    return None if picture.isNull() else picture
