@@ -21,7 +21,7 @@ python=$WINEPREFIX/drive_c/python
 mkdir -p "$folder"
 [[ -d $WINEPREFIX/drive_c ]] || "$wine" winecfg -v win10
 if [[ ! -e $python/python.exe ]]; then
-    micromamba create --yes --quiet --prefix "$python" --platform win-64 --override-channels --channel conda-forge \
+    micromamba create --yes --prefix "$python" --platform win-64 --override-channels --channel conda-forge \
         "python=$python_version"
     # Linux's layout, which would hide Lib from a Windows program.
     rm -rf "${python:?}/lib"
@@ -40,6 +40,8 @@ if [[ ${1:-} == python ]]; then
 else
     # The Qt options in pyproject.toml have no plugin here.
     arguments=(-m pytest -p no:cacheprovider -o testpaths=tests/unit -W 'ignore::pytest.PytestConfigWarning')
+    # This Windows has no git.
+    arguments+=(--ignore tests/unit/test_handoff_git.py)
     # Wine keeps a deleted folder, and tells its watcher nothing, for as long as it is watched.
     arguments+=(--deselect tests/unit/test_monitor.py::test_a_home_may_come_late_go_and_come_back "$@")
 fi
