@@ -46,6 +46,8 @@ export class Known {
    */
   async note(agent, route) {
     const { session } = agent
+    // A session that has since been closed would seem to have no engine.
+    if (this.ctx.get('agents')?.get(session.id)?.session !== session) return
     const engine = this.engines.find(agent)
     const preset = this.ctx.get('agentPresets') && this.ctx.get('sessionProjections')?.stateOf(session, 'agentPreset')
     const described = this.#describe(engine, preset ?? '')
