@@ -50,13 +50,17 @@ class Readings:
         if entry.problem and entry in self._followed:
             self._retry_at[entry] = started + min(_MAX_RETRY_SECONDS, (time.monotonic() - started) * _RETRY_FACTOR)
 
+    def _summarising(self, entry: Entry) -> Iterator[None]:
+        if entry in self._followed or not self._catalogue.recall(entry):
+            yield from self._reading(entry, False)
+
     def work(self) -> list[bool]:
         """Use one slice of time. For each reading that ended, tells whether it matters beyond the list of sessions."""
         ended = []
         deadline = time.monotonic() + _SLICE_SECONDS
         while self.busy and time.monotonic() < deadline:
             if not self.running and (entry := self.backlog.pop()).stale:
-                self.running[entry] = self._reading(entry, False)
+                self.running[entry] = self._summarising(entry)
             for entry, reading in list(self.running.items()):
                 if next(reading, True):
                     del self.running[entry]
