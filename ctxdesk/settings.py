@@ -133,7 +133,9 @@ def _parse(text: str) -> Settings:
             try:
                 if key not in _PARSERS:
                     raise CtxdeskError(tr("“{key}” is not a setting.", key=key))
-                values[key] = _PARSERS[key](value.strip('"'))
+                # Only a path can hold a `#` or a `;` of its own.
+                bare = value if key == "homes" else re.sub(r"\s[#;].*", "", value).rstrip()
+                values[key] = _PARSERS[key](bare.strip('"'))
             except CtxdeskError as error:
                 raise _broken(_line_of(key, text), str(error)) from None
     values.pop("version", None)

@@ -154,8 +154,14 @@ class Desktop:
         self.run("xdotool", "mousemove", 5, 400)
 
     def start_tray(self) -> None:
-        self.tray = self.spawn("trayer", "--align", "right", "--height", "32", "--SetPartialStrut", "true")
-        until(lambda: self.windows("^panel$"), PATIENCE)
+        # Now and then, Openbox never maps the panel of a trayer that starts right after it.
+        for _ in range(5):
+            self.tray = self.spawn("trayer", "--align", "right", "--height", "32", "--SetPartialStrut", "true")
+            with contextlib.suppress(AssertionError):
+                until(lambda: self.windows("^panel$"), 10)
+                return
+            self.end(self.tray)
+        raise AssertionError("trayer shows no panel")
 
     def start_daemon(self) -> None:
         (self.folder / "dunstrc").write_text(_DUNST_CONFIG)

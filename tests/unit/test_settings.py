@@ -26,6 +26,7 @@ EDITS = {
     "BOM": lambda text: "\ufeff" + text,
     "CRLF": lambda text: text.replace("\n", "\r\n"),
     "case": lambda text: text.replace("ctxdesk", "CtxDesk").replace("theme = dark", "THEME=Dark").replace("no", "NO"),
+    "comments": lambda text: text.replace("= 1\n", "= 1  # checked\n").replace("= dark", '= "dark" ; at night'),
     "no last line feed": str.rstrip,
     "spaces and blank lines": lambda text: text.replace("\n", " \t\n\n"),
     "quotes": lambda text: text.replace("= dark", '= "dark"').replace("    C:\\100% 项目\\#a", '  "C:\\100% 项目\\#a"'),
