@@ -83,6 +83,9 @@ def _apply_settings(args: argparse.Namespace) -> None:
 
 
 def _arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    if not (sys.argv[1:] if argv is None else argv):
+        # The usual start of the tray, which need not wait for the grammar to be built.
+        return argparse.Namespace(home=None, command=None, demo=False, simulate=None)
     parser = _parser()
     args = parser.parse_args(argv, argparse.Namespace(home=None))
     if args.command and (args.demo or args.simulate is not None):

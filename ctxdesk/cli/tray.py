@@ -1,6 +1,7 @@
 """`ctxdesk` with no command."""
 
 import argparse
+import gc
 import sys
 
 from ctxdesk.errors import CtxdeskError
@@ -10,10 +11,15 @@ from ctxdesk.simulation import parse_ratio
 
 def run(args: argparse.Namespace) -> int:
     ratio = None if args.simulate is None else parse_ratio(args.simulate)
+    # Importing makes many objects and no garbage, so looking for some would only delay the icon.
+    gc.disable()
     try:
         from ctxdesk.ui.app import run_tray
     except ImportError as error:
         raise CtxdeskError(cannot_start(str(error))) from error
+    finally:
+        gc.freeze()
+        gc.enable()
     return run_tray(args.home, args.settings, demo=args.demo, simulate=ratio)
 
 

@@ -67,7 +67,7 @@ class Catalogue:
     def __init__(self, cache: Path | None, *, for_command: bool = False) -> None:
         """With no `cache`, no checkpoint is read or written.
 
-        A command has no threads and ends soon, so it may start helper processes and check the hook only on demand.
+        A command has no threads and ends soon, so it may start helper processes.
         """
         self.homes: dict[Path, Home] = {}
         self.entries: dict[str, Entry] = {}
@@ -80,7 +80,7 @@ class Catalogue:
             del self._scan_problems[gone]
             self.entries = {key: entry for key, entry in self.entries.items() if entry.home != gone}
         added = [path for path in paths if path not in self.homes]
-        self.homes = {path: Home.read(path, check_hook=not self._for_command) for path in paths}
+        self.homes = {path: self.homes.get(path) or Home.read(path, check_hook=False) for path in paths}
         for path in added:
             if self._cache:
                 self._checkpoints[path] = Checkpoints(self._cache, path)

@@ -94,7 +94,8 @@ class Desk(QObject):
         if key and self.feed.mode != "live" and not self.feed.pretends(key):
             self.presenter.rest()
             self.feed.end_pretence()
-        self.tray.look_for_tray()
+        if anchor is None:
+            self.tray.look_for_tray()
         self.presenter.open(
             key or None, anchor or self.tray.corner(), asked=asked, trayless=not self.tray.available, stays=stays
         )

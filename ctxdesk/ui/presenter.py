@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QPoint
+from PySide6.QtCore import QObject, QPoint, QTimer
 
 from ctxdesk.i18n import tr
 from ctxdesk.logs.find import Problem
@@ -17,6 +17,8 @@ from ctxdesk.ui.feed import Feed
 from ctxdesk.ui.preferences import Preferences
 from ctxdesk.ui.theme import chosen_theme
 
+_AFTER_PAINT_MS = 60
+
 
 class Presenter(QObject):
     def __init__(self, feed: Feed, preferences: Preferences) -> None:
@@ -29,6 +31,8 @@ class Presenter(QObject):
         self.snapshot: Snapshot | None = None
         self._with_history = self._is_open = False
         self._anchor = QPoint()
+        self._asking = QTimer(self, singleShot=True)
+        self._asking.timeout.connect(self._ask_monitor)
 
         intents, errands = self.intents, self._errands
         intents.apply_window.connect(self._on_session(errands.apply_window))
@@ -76,8 +80,12 @@ class Presenter(QObject):
 
     def turn_to(self, key: str | None) -> None:
         self._leave_session(key)
-        self._feed.monitor.show(key, with_history=self._with_history)
         self.refresh()
+        # The monitor's thread would hold up the painting of a card that has its session already.
+        self._asking.start(_AFTER_PAINT_MS if self.snapshot else 0)
+
+    def _ask_monitor(self) -> None:
+        self._feed.monitor.show(self._key, with_history=self._with_history)
 
     def _leave_session(self, key: str | None) -> None:
         left, self._key, self.snapshot = self.snapshot, key, None
@@ -91,11 +99,11 @@ class Presenter(QObject):
 
     def close(self) -> None:
         if self.card:
-            self.card.close()
+            self.card.dismiss()
 
     def discard(self) -> None:
         if self.card:
-            self.card.close()
+            self.card.dismiss()
             self.card.deleteLater()
             self.card = None
 
@@ -158,11 +166,11 @@ class Presenter(QObject):
 
     def _step_aside(self) -> None:
         if self.card and not self.card.trayless:
-            self.card.close()
+            self.card.dismiss()
 
     def _want_history(self, wanted: bool) -> None:
         self._with_history = wanted
-        self._feed.monitor.show(self._key, with_history=wanted)
+        self._ask_monitor()
 
     def _want_listing(self, wanted: bool) -> None:
         self._feed.monitor.list_all(wanted)
@@ -174,4 +182,4 @@ class Presenter(QObject):
     def _on_closed(self) -> None:
         self._is_open = False
         self._leave_session(None)
-        self._feed.monitor.show(None)
+        self._ask_monitor()

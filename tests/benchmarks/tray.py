@@ -31,6 +31,16 @@ icon = QSystemTrayIcon(picture)
 icon.show()
 """
 WITH_LABEL = f"import msgspec, watchdog.observers, zstandard{EMPTY}label = QLabel('ctxdesk')\nlabel.show()\n"
+FLYOUT = f"""{EMPTY}
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShortcut
+window = QLabel(styleSheet="background: {LIGHT.fills["green"]}")
+window.setWindowFlags(Qt.Tool | Qt.FramelessWindowHint | Qt.WindowStaysOnTopHint)
+window.setGeometry(870, 220, 400, 640)
+QShortcut(Qt.Key_Escape, window, window.hide)
+icon.activated.connect(lambda: (window.show(), window.activateWindow()))
+app.exec()
+"""
 COMMANDS = {
     "empty tray": (sys.executable, "-c", EMPTY + "app.exec()"),
     "empty tray, a label and the core libraries": (sys.executable, "-c", WITH_LABEL + "app.exec()"),
@@ -92,7 +102,7 @@ def appends(desktop, log):
     print(f"append to icon: {spread(times)}")
 
 
-def clicks(desktop):
+def clicks(desktop, name):
     x11, xtest = ctypes.CDLL("libX11.so.6"), ctypes.CDLL("libXtst.so.6")
     x11.XOpenDisplay.restype = ctypes.c_void_p
     display = ctypes.c_void_p(x11.XOpenDisplay(desktop.env["DISPLAY"].encode()))
@@ -116,8 +126,8 @@ def clicks(desktop):
         seconds_until(desktop, lambda: desktop.press("Escape"), green, row, gone=True)
         time.sleep(0.3)
     x11.XCloseDisplay(display)
-    print(f"click to painted card: first {times[0] * 1000:.0f} ms, {spread(times)}")
-    print(f"memory with the card open {opened:.0f} MB, and closed again {megabytes(desktop):.0f} MB")
+    print(f"click to {name}: first {times[0] * 1000:.0f} ms, {spread(times)}")
+    print(f"memory with it open {opened:.0f} MB, and closed again {megabytes(desktop):.0f} MB")
 
 
 def main():
@@ -138,7 +148,10 @@ def main():
             time.sleep(5)
             idle(desktop, args.idle)
             appends(desktop, log)
-            clicks(desktop)
+            clicks(desktop, "painted card")
+            until_icon(desktop, lambda: desktop.end(desktop.app), gone=True)
+            until_icon(desktop, lambda: desktop.launch(command=(sys.executable, "-c", FLYOUT)))
+            clicks(desktop, "an empty window of that size")
 
 
 if __name__ == "__main__":

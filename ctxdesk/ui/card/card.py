@@ -25,7 +25,7 @@ from ctxdesk.i18n import tr
 from ctxdesk.ui import theme as look
 from ctxdesk.ui.card.content import Content
 from ctxdesk.ui.card.model import Intents
-from ctxdesk.ui.card.veil import Veil
+from ctxdesk.ui.card.veil import Patch, Veil
 from ctxdesk.ui.desktop import composites, on_wayland, place_by
 from ctxdesk.ui.theme import Theme
 from ctxdesk.ui.widgets import column
@@ -53,6 +53,8 @@ class Card(QWidget):
         # On the monotonic clock. `left_at` is when it last closed by losing the focus.
         self.opened_at = self.left_at = 0.0
         self.veil: Veil | None = None
+        # What the card hid as it opened, until the veil is up.
+        self._covered: Patch | None = None
         if not trayless:
             # Wayland refuses a popup with no parent, so this is a frameless window that closes on losing the focus.
             kind = Qt.WindowType
@@ -86,9 +88,9 @@ class Card(QWidget):
         self._blur_check = QTimer(self, singleShot=True, interval=120)
         self._blur_check.timeout.connect(self._close_if_left)
         # The veil is as large as the screen, so the card is painted first.
-        self._veiling = QTimer(self, singleShot=True, interval=0)
+        self._veiling = QTimer(self, singleShot=True, interval=15)
         self._veiling.timeout.connect(self._show_veil)
-        intents.close.connect(self.close)
+        intents.close.connect(self.dismiss)
 
     def open_by(self, anchor: QPoint, *, asked: bool, veil: bool) -> None:
         """A card that was not `asked` for leaves the keyboard where it is, and closes by itself."""
@@ -97,8 +99,7 @@ class Card(QWidget):
             self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, not asked)
             self._fit(opening=True)
             if asked and veil and not self.trayless and not on_wayland():
-                self.veil = Veil(self._screen())
-                self.veil.clicked.connect(self.close)
+                self._covered = Patch.of(self._screen(), self.geometry())
         if self.isMinimized():
             self.showNormal()
         self.show()
@@ -112,7 +113,9 @@ class Card(QWidget):
             self.countdown.start()
 
     def _show_veil(self) -> None:
-        if self.veil:
+        if self._covered:
+            self.veil, self._covered = Veil(self._screen(), self._covered), None
+            self.veil.clicked.connect(self.dismiss)
             self.veil.show()
             self.veil.raise_()
             self.raise_()
@@ -179,7 +182,7 @@ class Card(QWidget):
             self.setMask(QRegion(shape.toFillPolygon().toPolygon()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.veil and self.veil.isHidden():
+        if self._covered and not self._veiling.isActive():
             self._veiling.start()
         surface, radius = QRectF(self._surface()), look.RADIUS
         with QPainter(self) as painter:
@@ -201,7 +204,7 @@ class Card(QWidget):
         bar = self.scroller.verticalScrollBar()
         steps = {Qt.Key.Key_Up: -40, Qt.Key.Key_Down: 40, Qt.Key.Key_PageUp: -300, Qt.Key.Key_PageDown: 300}
         if event.key() == Qt.Key.Key_Escape:
-            self.close()
+            self.dismiss()
         elif step := steps.get(Qt.Key(event.key())):
             bar.setValue(bar.value() + step)
         else:
@@ -232,21 +235,28 @@ class Card(QWidget):
                 self.activateWindow()
             else:
                 self.left_at = time.monotonic()
-                self.close()
+                self.dismiss()
 
     def _time_up(self) -> None:
         if self.underMouse() or (not on_wayland() and self.geometry().contains(QCursor.pos())):
             self.countdown.start()
         else:
-            self.close()
+            self.dismiss()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.dismiss()
+
+    def dismiss(self) -> None:
+        """Unlike `close`, this keeps the system's window, which makes the next opening quicker."""
+        if self.isHidden():
+            return
+        self.hide()
         self.countdown.stop()
         self._blur_check.stop()
         self._resized_by_user = self._had_focus = False
+        self._covered = None
         if self.veil:
             self.veil.close()
             self.veil = None
         self.content.rest()
-        super().closeEvent(event)
         self.closed.emit()
