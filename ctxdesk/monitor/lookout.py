@@ -15,11 +15,11 @@ from ctxdesk.monitor.watcher import Watch
 
 Change = tuple[LogFile | None, Entry]
 # Seconds between looks at the sessions in use, and the least between looks at all of them.
-_GLANCE, _SCAN = 2.0, 30.0
-_DEAF_GLANCE, _DEAF_SCAN = 0.5, 2.0
+_GLANCE, _SCAN = 5.0, 30.0
+_DEAF_GLANCE, _DEAF_SCAN = 1.0, 2.0
 # A scan is put off until it costs no more than this share of a core.
-_SCAN_SHARE, _DEAF_SCAN_SHARE = 0.0003, 0.01
-_HOME_SECONDS = 10.0
+_SCAN_SHARE, _DEAF_SCAN_SHARE = 0.0002, 0.01
+_HOME_SECONDS = 20.0
 
 
 class Lookout:

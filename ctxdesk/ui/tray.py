@@ -15,7 +15,7 @@ from ctxdesk.ui.icon import Face, ring_icon
 
 BEAT_MS, BEATS = 700, 40
 # By whether there is one now.
-_LOOK_FOR_TRAY_MS = {False: 2000, True: 10_000}
+_LOOK_FOR_TRAY_MS = {False: 2000, True: 20_000}
 _LOOK_AT_CLOCK_SECONDS = 300
 
 

@@ -29,7 +29,7 @@ from tests.desktop.reader import Box, Control, ScreenReader
 from tests.desktop.screen import Screen
 from tests.host.dsh import until
 
-PATIENCE = 40
+PATIENCE = 60
 _COLOURS = ICON_LEVELS | {"grey": ICON_GREY}
 _BUS_CONFIG = """<busconfig><type>session</type><listen>unix:tmpdir=/tmp</listen><policy context="default">
 <allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/><allow own="*"/></policy></busconfig>"""
