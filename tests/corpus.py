@@ -1,4 +1,4 @@
-"""Logs that real hosts wrote, with the hosts' own figures. They hold DSH's prompts, so they live outside the project."""
+"""Logs that real hosts wrote, with the hosts' own figures. They hold DSH's prompts, so they live elsewhere."""
 
 import json
 from pathlib import Path

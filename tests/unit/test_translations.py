@@ -16,9 +16,9 @@ KEY_AT = {"tr": 0, "trn": 1, "tr_in": 1}
 def literals():
     for path in SOURCE.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Call) and (at := KEY_AT.get(getattr(node.func, "id", None))) is not None:
-                if isinstance(node.args[at], ast.Constant):
-                    yield node.args[at].value
+            at = KEY_AT.get(getattr(node.func, "id", None)) if isinstance(node, ast.Call) else None
+            if at is not None and isinstance(node.args[at], ast.Constant):
+                yield node.args[at].value
 
 
 def fields(text):
