@@ -2,6 +2,8 @@ import pytest
 
 from ctxdesk import i18n
 
+pytest.register_assert_rewrite("tests.host.steps")
+
 
 @pytest.fixture(autouse=True)
 def _own_folders(tmp_path, monkeypatch):

@@ -71,11 +71,11 @@ class Lookout:
             must_scan |= self._sessions.renew()
             self._glance_at_home(now)
             missed = self._look([entry.key for entry in in_use() if entry.home == self._home])
-            self._missed_a_change |= bool(missed)
+            self._missed_a_change |= _any_written(missed)
             changes += missed
         if must_scan or (glancing and now >= self._next_scan()):
             missed = self._scan()
-            self._missed_a_change |= bool(missed) and not must_scan
+            self._missed_a_change |= _any_written(missed) and not must_scan
             changes += missed
         return changes, self._reread_home(now)
 
@@ -119,6 +119,11 @@ class Lookout:
         self._home_in_doubt, self._home_read = False, now
         before, self._catalogue.homes[self._home] = self._catalogue.homes[self._home], Home.read(self._home)
         return before != self._catalogue.homes[self._home]
+
+
+def _any_written(changes: list[Change]) -> bool:
+    """A backup or a new hard link changes a log's times and sends no event, which is no sign of a deaf watch."""
+    return any(before is None or before.size != entry.log.size for before, entry in changes)
 
 
 def _stamp(path: str) -> tuple[int, int] | None:

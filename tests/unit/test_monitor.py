@@ -14,7 +14,7 @@ from ctxdesk.monitor import lookout, watcher
 from ctxdesk.monitor.memory import Memory, state_path
 from ctxdesk.monitor.monitor import Monitor
 from ctxdesk.monitor.view import Listing, View
-from tests.logs import age, background_step, command, session, turn, write_log
+from tests.logs import age, background_step, catalogue_of, command, session, turn, write_log
 
 
 class Running:
@@ -133,6 +133,20 @@ def test_lost_events_are_made_up_for_by_polling(run, home, monkeypatch):
     running.shows(200_000)
     session(home, "new", used=720_000)
     running.has_alerted(("new", "first"))
+
+
+def test_a_log_that_is_only_touched_starts_no_fast_polling(home, monkeypatch):
+    monkeypatch.setattr(watcher.Watch, "dispatch", lambda *_: None)
+    log = session(home, used=100_000)
+    watching = lookout.Lookout(catalogue := catalogue_of(home), home, lambda: None)
+    clock, waits = time.monotonic, []
+    for step, change in enumerate((lambda: None, lambda: age(log, 60), lambda: turn(log, 200_000))):
+        change()
+        monkeypatch.setattr(time, "monotonic", lambda step=step: clock() + step * 10)
+        assert len(watching.changes(catalogue.newest_first)[0]) == min(step, 1)
+        waits.append(round(watching.due - time.monotonic()))
+    watching.stop()
+    assert waits[0] == waits[1] > waits[2]
 
 
 def test_a_new_session_is_found_when_its_every_event_is_lost(run, home, monkeypatch):
