@@ -94,7 +94,8 @@ class Desk(QObject):
         if key and self.feed.mode != "live" and not self.feed.pretends(key):
             self.presenter.rest()
             self.feed.end_pretence()
-        if anchor is None:
+        # An anchor means a click in the tray, which confirms one that was known and may reveal one that was not.
+        if anchor is None or not self.tray.available:
             self.tray.look_for_tray()
         self.presenter.open(
             key or None, anchor or self.tray.corner(), asked=asked, trayless=not self.tray.available, stays=stays
