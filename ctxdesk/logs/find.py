@@ -72,9 +72,8 @@ def current_log(folder: str) -> LogFile | None:
             if match := _LOG_NAME.fullmatch(name):
                 # Not DirEntry.stat(): on Windows it is stale for a file that a writer holds open.
                 stat = os.stat(reachable(folder + os.sep + name))  # noqa: PTH116
-                found = LogFile(
-                    folder, name, int(match[1] or 0), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino
-                )
+                times = (stat.st_mtime_ns, stat.st_ctime_ns)
+                found = LogFile(folder, sys.intern(name), int(match[1] or 0), stat.st_size, *times, stat.st_ino)
                 if best is None or (found.generation, found.mtime_ns) > (best.generation, best.mtime_ns):
                     best = found
     except (FileNotFoundError, NotADirectoryError):

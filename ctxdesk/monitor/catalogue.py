@@ -109,8 +109,10 @@ class Catalogue:
         if entry is None:
             entry = self.entries[folder] = Entry(home, log)
             return None, entry
+        if entry.log == log:
+            return None
         before, entry.log = entry.log, log
-        return None if before == log else (before, entry)
+        return before, entry
 
     def holds(self, entry: Entry) -> bool:
         """False once the session's log or its home is gone."""

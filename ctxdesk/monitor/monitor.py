@@ -2,7 +2,6 @@
 
 import itertools
 import queue
-import sys
 import threading
 import time
 import traceback
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ctxdesk.advice.alerts import Alert, Given, Thresholds, due_alert
+from ctxdesk.heap import trim_heap
 from ctxdesk.logs.find import LogFile, Problem
 from ctxdesk.monitor.active import active_entry, candidates
 from ctxdesk.monitor.catalogue import Catalogue, Entry
@@ -31,15 +31,6 @@ Message = View | Listing | Alert
 
 class _UnreadError(Exception):
     """A choice has to wait for a log that is now being read."""
-
-
-def _return_free_memory() -> None:
-    """glibc would keep the buffers of the largest read for good."""
-    if sys.platform == "linux":
-        import ctypes
-
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-            trim(0)
 
 
 class Monitor:
@@ -180,7 +171,7 @@ class Monitor:
         busy = self._readings.busy or self._changed
         if self._untrimmed and not busy:
             self._untrimmed = False
-            _return_free_memory()
+            trim_heap()
         timeout = 0 if busy else max(0, min(dues) - time.monotonic()) if dues else None
         try:
             order = self._orders.get(timeout=timeout)

@@ -6,17 +6,18 @@ import socket
 import sys
 
 from PySide6.QtCore import QLocale, QMessageLogContext, QSocketNotifier, QtMsgType, qInstallMessageHandler
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QApplication
 
 from ctxdesk import i18n
 from ctxdesk.cli.tray import cannot_start
 from ctxdesk.errors import CtxdeskError
+from ctxdesk.heap import share_one_heap
 from ctxdesk.i18n import tr
-from ctxdesk.places import RESOURCES
 from ctxdesk.settings import Settings
 from ctxdesk.ui.desk import Desk
 from ctxdesk.ui.feed import Feed
+from ctxdesk.ui.icon import EMBLEM, draw_ring
 from ctxdesk.ui.instance import Instance, Knock
 from ctxdesk.ui.preferences import Preferences
 
@@ -31,6 +32,7 @@ def run_tray(home: str | None, settings: Settings, *, demo: bool, simulate: floa
         print(tr("ctxdesk is already running, and was asked to open its card."))
         return 0
     share_interpreter()
+    share_one_heap()
     app = _start_qt()
     desk = Desk(Feed(home, settings), Preferences(settings), home)
     instance.knocked.connect(desk.answer)
@@ -69,7 +71,8 @@ def _start_qt() -> QApplication:
     qInstallMessageHandler(None)
     app.setQuitOnLastWindowClosed(False)
     app.setDesktopFileName("ctxdesk")
-    app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "ctxdesk.png")))
+    # Not the 512 px file: X11 is sent the icon of every window, whole.
+    app.setWindowIcon(QPixmap.fromImage(draw_ring(EMBLEM, 128)))
     # A program started from the Finder gets no LANG.
     if sys.platform == "darwin" and QLocale.system().uiLanguages()[0].startswith("zh"):
         os.environ.setdefault("LANGUAGE", "zh")

@@ -40,6 +40,10 @@ class Face(msgspec.Struct, frozen=True):
         return level_of(self.percent)
 
 
+# The application's own icon.
+EMBLEM = Face(68)
+
+
 def ring_icon(face: Face) -> QIcon:
     icon = QIcon()
     for size in SIZES:
