@@ -175,6 +175,11 @@ class Desk(QObject):
 
             self.feed.real.mark_greeted()
             self._show_dialog(Welcome(self._look[0], next(iter(self.feed.view.homes)), self._first_home))
+        self._prepare_card()
+
+    def _prepare_card(self) -> None:
+        if self.tray.available:
+            self.presenter.prepare(self.tray.corner())
 
     def _on_alert(self, alert: Alert) -> None:
         if alert.simulated and self.feed.mode == "demo" and self.feed.view.snoozed(time.time()):
@@ -192,6 +197,7 @@ class Desk(QObject):
             self._missing_tray.start()
         elif card and not card.isActiveWindow():
             self.presenter.discard()
+            self._prepare_card()
 
     def _stand_in_for_tray(self) -> None:
         if not (self.tray.available or self.presenter.is_open):
@@ -206,5 +212,6 @@ class Desk(QObject):
         if look != self._look:
             self._look = look
             self.presenter.restyle()
+            self._prepare_card()
             if self.dialog and self.dialog.objectName() == "settings":
                 self.open_settings()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QPoint, QTimer
 
+from ctxdesk.heap import trim_heap
 from ctxdesk.i18n import tr
 from ctxdesk.logs.find import Problem
 from ctxdesk.monitor.view import Listing
@@ -68,6 +69,14 @@ class Presenter(QObject):
             self.card = Card(chosen_theme(self._preferences.settings.theme), self.intents, trayless=trayless)
             self.card.closed.connect(self._on_closed)
         return self.card
+
+    def prepare(self, anchor: QPoint) -> None:
+        """Make the card and draw it unseen, so that the first click is as quick as any other."""
+        if not self._is_open:
+            card, view = self._suitable_card(trayless=False), self._feed.view
+            card.content.present(CardModel(snapshot=view.active, mode=self._feed.mode))
+            card.rehearse(anchor)
+            trim_heap()
 
     def open(self, key: str | None, anchor: QPoint, *, asked: bool, trayless: bool, stays: bool = False) -> None:
         """With no key, on the active session. Unless it is `asked` for or `stays`, it closes by itself."""

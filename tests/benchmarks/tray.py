@@ -75,7 +75,7 @@ def launches(desktop, runs):
     for _ in range(runs):
         for name, command in COMMANDS.items():
             times[name].append(until_icon(desktop, lambda command=command: desktop.launch(command=command)))
-            time.sleep(2)
+            time.sleep(3)
             sizes[name] = megabytes(desktop)
             until_icon(desktop, lambda: desktop.end(desktop.app), gone=True)
     for name in COMMANDS:

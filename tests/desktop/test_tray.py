@@ -68,6 +68,22 @@ def test_at_80_percent_the_card_opens_once_without_the_keyboard_or_a_veil_and_cl
     assert desktop.card() is None
 
 
+def test_whether_the_card_takes_the_keyboard_does_not_depend_on_how_it_opened_before(desktop, home):
+    log = started(desktop, home)
+    desktop.open_card()
+    desktop.press("Escape")
+    desktop.await_closed_card()
+    desktop.editor()
+    turn(log, 810_000)
+    desktop.find("81%")
+    assert desktop.focus() == "editor"
+    desktop.click(desktop.find("Close"))
+    desktop.await_closed_card()
+    desktop.open_card()
+    desktop.press("Escape")
+    desktop.await_closed_card()
+
+
 def test_a_click_on_a_notification_opens_that_sessions_card(desktop, home):
     background = session(home, "other", used=10_000, title="In the background")
     started(desktop, home, title="In front")

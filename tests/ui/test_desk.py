@@ -1,6 +1,10 @@
 """The whole application in one process, on made-up logs."""
 
 import shutil
+import subprocess
+import sys
+
+from PySide6.QtCore import QPoint
 
 from ctxdesk.host.state import read_state
 from tests.logs import session, turn, write_log
@@ -108,3 +112,25 @@ def test_with_only_an_unreadable_log_the_card_does_not_ask_for_a_first_session(s
     write_log(home, "session.v99.jsonl.zstd", b"")
     content = start().presenter.card.content
     until(lambda: content.absence.full_text.startswith("No readable session"))
+
+
+def test_a_card_that_is_made_ahead_stays_unseen_and_opens_with_the_latest_figures(start, until, home):
+    log = session(home, used=100_000)
+    desk = start()
+    presenter = desk.presenter
+    presenter.close()
+    presenter.prepare(QPoint())
+    card = presenter.card
+    assert (card.isVisible(), presenter.is_open) == (False, False)
+    assert card.content.head.usage.text() == "100K / 1.0M · 10%"
+    turn(log, 200_000)
+    until(lambda: desk.tray.face.percent == 20)
+    presenter.open(None, QPoint(), asked=True, trayless=False)
+    assert presenter.card is card
+    assert "200K / 1.0M · 20%" in texts(card)
+
+
+def test_pyside_keeps_no_source_of_later_imports():
+    script = "import linecache, ctxdesk.ui.app; print(*linecache.cache, sep='\\n')"
+    kept = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    assert [path for path in kept if path.endswith("monitor.py")] == []

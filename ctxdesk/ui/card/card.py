@@ -92,11 +92,18 @@ class Card(QWidget):
         self._veiling.timeout.connect(self._show_veil)
         intents.close.connect(self.dismiss)
 
+    def rehearse(self, anchor: QPoint) -> None:
+        """Do all that opening does but show: make the system's window, lay the text out, and draw its glyphs."""
+        self._anchor = anchor
+        self._fit(opening=True)
+        self.winId()
+        self.grab()
+
     def open_by(self, anchor: QPoint, *, asked: bool, veil: bool) -> None:
         """A card that was not `asked` for leaves the keyboard where it is, and closes by itself."""
         if not self.isVisible():
             self._anchor = anchor
-            self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, not asked)
+            self._take_keyboard_on_showing(asked)
             self._fit(opening=True)
             if asked and veil and not self.trayless and not on_wayland():
                 self._covered = Patch.of(self._screen(), self.geometry())
@@ -111,6 +118,13 @@ class Card(QWidget):
             self.activateWindow()
         else:
             self.countdown.start()
+
+    def _take_keyboard_on_showing(self, wanted: bool) -> None:
+        quietly = Qt.WidgetAttribute.WA_ShowWithoutActivating
+        if self.testAttribute(quietly) == wanted:
+            self.setAttribute(quietly, not wanted)
+            # Qt reads it only as it makes the system's window.
+            self.destroy()
 
     def _show_veil(self) -> None:
         if self._covered:
