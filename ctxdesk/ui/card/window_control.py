@@ -85,7 +85,7 @@ class WindowControl(QWidget):
         self._grid = QGridLayout()
         self._grid.setSpacing(6)
         self._columns = 0
-        self.field = QLineEdit(placeholderText=tr("256k, 1.5M, 256,000"), maxLength=60)
+        self.field = QLineEdit(placeholderText=tr("256k or 1.5M"), maxLength=60)
         self.field.setAccessibleName(tr("Exact window size"))
         self.field.textEdited.connect(self._on_typed)
         self.default = button("", tr("Use model default"), partial(self._pick, None))
