@@ -41,9 +41,10 @@ QShortcut(Qt.Key_Escape, window, window.hide)
 icon.activated.connect(lambda: (window.show(), window.activateWindow()))
 app.exec()
 """
+YARDSTICK = "empty tray, a label and the core libraries"
 COMMANDS = {
     "empty tray": (sys.executable, "-c", EMPTY + "app.exec()"),
-    "empty tray, a label and the core libraries": (sys.executable, "-c", WITH_LABEL + "app.exec()"),
+    YARDSTICK: (sys.executable, "-c", WITH_LABEL + "app.exec()"),
     "ctxdesk": (sys.executable, "-m", "ctxdesk"),
 }
 
@@ -71,6 +72,7 @@ def spread(seconds):
 
 
 def launches(desktop, runs):
+    """Returns the yardstick's memory."""
     times, sizes = {name: [] for name in COMMANDS}, {}
     for _ in range(runs):
         for name, command in COMMANDS.items():
@@ -81,7 +83,8 @@ def launches(desktop, runs):
     for name in COMMANDS:
         ours, theirs = statistics.median(times["ctxdesk"]), statistics.median(times[name])
         launch, memory = f"{theirs * 1000:.0f} ms ({ours / theirs:.2f})", sizes["ctxdesk"] / sizes[name]
-        print(f"{name}: launch to icon {launch}, memory {sizes[name]:.0f} MB ({memory:.2f})")
+        print(f"{name}: launch to icon {launch}, memory {sizes[name]:.1f} MB ({memory:.2f})")
+    return sizes[YARDSTICK]
 
 
 def idle(desktop, seconds):
@@ -91,7 +94,7 @@ def idle(desktop, seconds):
 
     before = spent()
     time.sleep(seconds)
-    print(f"idle for {seconds} s: {(spent() - before) / seconds:.3%} of a core, {megabytes(desktop):.0f} MB")
+    print(f"idle for {seconds} s: {(spent() - before) / seconds:.3%} of a core, {megabytes(desktop):.1f} MB")
 
 
 def appends(desktop, log):
@@ -102,7 +105,7 @@ def appends(desktop, log):
     print(f"append to icon: {spread(times)}")
 
 
-def clicks(desktop, name):
+def clicks(desktop, name, yardstick):
     x11, xtest = ctypes.CDLL("libX11.so.6"), ctypes.CDLL("libXtst.so.6")
     x11.XOpenDisplay.restype = ctypes.c_void_p
     display = ctypes.c_void_p(x11.XOpenDisplay(desktop.env["DISPLAY"].encode()))
@@ -127,7 +130,8 @@ def clicks(desktop, name):
         time.sleep(0.3)
     x11.XCloseDisplay(display)
     print(f"click to {name}: first {times[0] * 1000:.0f} ms, {spread(times)}")
-    print(f"memory with it open {opened:.0f} MB, and closed again {megabytes(desktop):.0f} MB")
+    for state, size in (("open", opened), ("closed again", megabytes(desktop))):
+        print(f"memory with it {state}: {size:.1f} MB ({size / yardstick:.2f})")
 
 
 def main():
@@ -143,15 +147,15 @@ def main():
         os.environ |= {"DSH_HOME": str(home), "CTXDESK_DIR": str(scratch / "own")}
         with Desktop(scratch) as desktop:
             del desktop.env["QT_LINUX_ACCESSIBILITY_ALWAYS_ON"], desktop.env["AT_SPI_BUS_ADDRESS"]
-            launches(desktop, args.runs)
+            yardstick = launches(desktop, args.runs)
             until_icon(desktop, desktop.launch)
             time.sleep(5)
             idle(desktop, args.idle)
             appends(desktop, log)
-            clicks(desktop, "painted card")
+            clicks(desktop, "painted card", yardstick)
             until_icon(desktop, lambda: desktop.end(desktop.app), gone=True)
             until_icon(desktop, lambda: desktop.launch(command=(sys.executable, "-c", FLYOUT)))
-            clicks(desktop, "an empty window of that size")
+            clicks(desktop, "an empty window of that size", yardstick)
 
 
 if __name__ == "__main__":
