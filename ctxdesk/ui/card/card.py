@@ -103,7 +103,10 @@ class Card(QWidget):
         """A card that was not `asked` for leaves the keyboard where it is, and closes by itself."""
         if not self.isVisible():
             self._anchor = anchor
-            self._take_keyboard_on_showing(asked)
+            self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, not asked)
+            # Qt copies that attribute to the system's window only as it makes one, and the card keeps its own.
+            if window := self.windowHandle():
+                window.setProperty("_q_showWithoutActivating", not asked)
             self._fit(opening=True)
             if asked and veil and not self.trayless and not on_wayland():
                 self._covered = Patch.of(self._screen(), self.geometry())
@@ -118,13 +121,6 @@ class Card(QWidget):
             self.activateWindow()
         else:
             self.countdown.start()
-
-    def _take_keyboard_on_showing(self, wanted: bool) -> None:
-        quietly = Qt.WidgetAttribute.WA_ShowWithoutActivating
-        if self.testAttribute(quietly) == wanted:
-            self.setAttribute(quietly, not wanted)
-            # Qt reads it only as it makes the system's window.
-            self.destroy()
 
     def _show_veil(self) -> None:
         if self._covered:
