@@ -17,7 +17,7 @@ from ctxdesk.session.snapshot import Snapshot
 from ctxdesk.ui.background import Background
 from ctxdesk.ui.card.model import Work
 
-# The handoff's code is imported where it is used: it would add 5 MB to an idle tray.
+# The handoff's code is imported where it is used: an idle tray has no need of it.
 if TYPE_CHECKING:
     from ctxdesk.handoff.compose import Handoff
     from ctxdesk.handoff.resume import Opened

@@ -7,6 +7,7 @@ One session is added to a linked copy of HOME, which itself is left alone.
 
 import argparse
 import ctypes
+import operator
 import os
 import shutil
 import statistics
@@ -81,8 +82,8 @@ def launches(desktop, runs):
             sizes[name] = megabytes(desktop)
             until_icon(desktop, lambda: desktop.end(desktop.app), gone=True)
     for name in COMMANDS:
-        ours, theirs = statistics.median(times["ctxdesk"]), statistics.median(times[name])
-        launch, memory = f"{theirs * 1000:.0f} ms ({ours / theirs:.2f})", sizes["ctxdesk"] / sizes[name]
+        ratio = statistics.median(map(operator.truediv, times["ctxdesk"], times[name]))
+        launch, memory = f"{statistics.median(times[name]) * 1000:.0f} ms ({ratio:.2f})", sizes["ctxdesk"] / sizes[name]
         print(f"{name}: launch to icon {launch}, memory {sizes[name]:.1f} MB ({memory:.2f})")
     return sizes[YARDSTICK]
 

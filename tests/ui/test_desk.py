@@ -131,6 +131,5 @@ def test_a_card_that_is_made_ahead_stays_unseen_and_opens_with_the_latest_figure
 
 
 def test_pyside_keeps_no_source_of_later_imports():
-    script = "import linecache, ctxdesk.ui.app; print(*linecache.cache, sep='\\n')"
-    kept = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
-    assert [path for path in kept if path.endswith("monitor.py")] == []
+    script = "import linecache, ctxdesk.ui.app; print([path for path in linecache.cache if path.endswith('.py')])"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
