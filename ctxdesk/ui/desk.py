@@ -168,7 +168,8 @@ class Desk(QObject):
     def _settle_in(self) -> None:
         self.menu.fill()
         self.preferences.reload()
-        if not self.tray.available and not self.presenter.is_open:
+        # If there is a card, it has been opened already, and perhaps closed again.
+        if not self.tray.available and self.presenter.card is None:
             self.open_card()
         if self.feed.mode == "live" and not self.feed.view.greeted:
             from ctxdesk.ui.welcome import Welcome

@@ -7,6 +7,10 @@ import sys
 from PySide6.QtCore import QPoint
 
 from ctxdesk.host.state import read_state
+from ctxdesk.settings import Settings
+from ctxdesk.ui.desk import Desk
+from ctxdesk.ui.feed import Feed
+from ctxdesk.ui.preferences import Preferences
 from tests.logs import session, turn, write_log
 from tests.ui.scenes import texts
 
@@ -128,6 +132,16 @@ def test_a_card_that_is_made_ahead_stays_unseen_and_opens_with_the_latest_figure
     presenter.open(None, QPoint(), asked=True, trayless=False)
     assert presenter.card is card
     assert "200K / 1.0M · 20%" in texts(card)
+
+
+def test_with_no_tray_the_start_does_not_reopen_a_card_that_the_user_has_closed(until):
+    desk = Desk(Feed(None, Settings()), Preferences(Settings()), None)
+    desk.open_card()
+    desk.presenter.close()
+    until(lambda: desk.dialog)
+    was_open = desk.presenter.is_open
+    desk.close()
+    assert not was_open
 
 
 def test_pyside_keeps_no_source_of_later_imports():
