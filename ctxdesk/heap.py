@@ -1,4 +1,4 @@
-"""Keep glibc from holding on to the tray's largest buffers: those of a read, and the veil's picture of the screen."""
+"""Keep glibc from holding on to the tray's largest buffers, such as those of a read."""
 
 import ctypes
 import sys

@@ -54,6 +54,26 @@ def test_the_veil_covers_other_windows_and_with_no_veil_a_click_on_one_closes_th
     until(lambda: desktop.click(sharp[100]) or desktop.card() is None, PATIENCE)
 
 
+@pytest.mark.parametrize("scale", ["1", "1.25", "1.33"])
+def test_the_veil_dims_every_pixel_alike_and_shows_nothing_of_the_card(desktop, home, scale):
+    def all_dimmed():
+        card = desktop.card()
+        points = desktop.screen.find("#c9cacb", 0, 860)
+        # At an odd scale, Qt cannot make a window reach the last column.
+        around = sum(x < card.x or (y < card.y and x < 1279) for x, y in points)
+        return around == 1279 * card.y + card.x * (860 - card.y)
+
+    desktop.run("display", "-window", "root", "-size", "1280x900", "xc:white")
+    session(home, used=100_000)
+    desktop.launch(env={"QT_SCALE_FACTOR": scale})
+    desktop.await_colour("green")
+    tall = desktop.open_card()
+    until(all_dimmed, PATIENCE)
+    # With the slider unfolded the card is shorter, and uncovers some of what it hid.
+    desktop.press("Tab", "Tab", "Tab", "space")
+    until(lambda: desktop.card().y > tall.y and all_dimmed(), PATIENCE)
+
+
 def test_at_80_percent_the_card_opens_once_without_the_keyboard_or_a_veil_and_closes_again(desktop, home):
     log = started(desktop, home)
     desktop.editor()

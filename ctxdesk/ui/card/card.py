@@ -25,7 +25,7 @@ from ctxdesk.i18n import tr
 from ctxdesk.ui import theme as look
 from ctxdesk.ui.card.content import Content
 from ctxdesk.ui.card.model import Intents
-from ctxdesk.ui.card.veil import Patch, Veil
+from ctxdesk.ui.card.veil import Patch, Veil, veil_over
 from ctxdesk.ui.desktop import composites, on_wayland, place_by
 from ctxdesk.ui.theme import Theme
 from ctxdesk.ui.widgets import column
@@ -124,7 +124,7 @@ class Card(QWidget):
 
     def _show_veil(self) -> None:
         if self._covered:
-            self.veil, self._covered = Veil(self._screen(), self._covered), None
+            self.veil, self._covered = veil_over(self._screen(), self._covered), None
             self.veil.clicked.connect(self.dismiss)
             self.veil.show()
             self.veil.raise_()
