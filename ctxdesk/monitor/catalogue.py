@@ -9,7 +9,7 @@ import msgspec
 
 from ctxdesk.errors import CtxdeskError
 from ctxdesk.i18n import tr
-from ctxdesk.logs.find import LogFile, Problem, current_log, scan
+from ctxdesk.logs.find import LogFile, Problem, current_log, each_log
 from ctxdesk.logs.limits import LogError
 from ctxdesk.logs.reader import read_header
 from ctxdesk.monitor.checkpoints import Checkpoints
@@ -75,7 +75,8 @@ class Catalogue:
         self._checkpoints: dict[Path, Checkpoints] = {}
         self._scan_problems: dict[Path, list[Problem]] = {}
 
-    def set_homes(self, paths: Collection[Path]) -> None:
+    def set_homes(self, paths: Collection[Path], *, hasty: bool = False) -> None:
+        """If `hasty`, `look` at an entry before reading it, until the next `rescan`."""
         for gone in self.homes.keys() - set(paths):
             del self._scan_problems[gone]
             self.entries = {key: entry for key, entry in self.entries.items() if entry.home != gone}
@@ -84,16 +85,17 @@ class Catalogue:
         for path in added:
             if self._cache:
                 self._checkpoints[path] = Checkpoints(self._cache, path)
-            self.rescan(path)
+            self.rescan(path, hasty=hasty)
 
-    def rescan(self, home: Path) -> list[tuple[LogFile | None, Entry]]:
+    def rescan(self, home: Path, *, hasty: bool = False) -> list[tuple[LogFile | None, Entry]]:
         """Look at every log of a home. Returns those that are new, changed or gone, each with what it was before."""
-        logs, self._scan_problems[home] = scan(home)
-        found = {log.folder for log in logs}
-        gone = [entry for key, entry in self.entries.items() if entry.home == home and key not in found]
-        changes = [self._note(home, entry.key, None) for entry in gone]
-        changes += [self._note(home, log.folder, log) for log in logs]
-        return [change for change in changes if change]
+        unseen = {key for key, entry in self.entries.items() if entry.home == home}
+        changes, self._scan_problems[home] = [], []
+        for log in each_log(home, self._scan_problems[home], hasty=hasty):
+            unseen.discard(log.folder)
+            changes.append(self._note(home, log.folder, log))
+        gone = [self._note(home, key, None) for key in unseen]
+        return [change for change in gone + changes if change]
 
     def look(self, home: Path, folder: str) -> tuple[LogFile | None, Entry] | None:
         """Like `rescan`, for one session's folder."""

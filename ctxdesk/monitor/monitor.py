@@ -69,7 +69,8 @@ class Monitor:
         def order() -> None:
             self._thresholds, self._auto_open = thresholds, auto_open
             self._memory.rearm(thresholds)
-            self._catalogue.set_homes(homes)
+            # Each home is scanned in full as soon as the icon is right.
+            self._catalogue.set_homes(homes, hasty=not self._ready)
             for gone in self._lookouts.keys() - set(homes):
                 self._lookouts.pop(gone).stop()
             self._refill_backlog()
@@ -212,6 +213,8 @@ class Monitor:
         self._listing_changed = True
 
     def _read_or_wait(self, entry: Entry) -> Snapshot | None:
+        if not self._ready and entry.read is None and (change := self._catalogue.look(entry.home, entry.key)):
+            self._on_change(*change)
         # A log that was read before counts as it was then, so that a busy one cannot keep the choice open.
         if not self._readings.follow(entry) and entry.read is None:
             raise _UnreadError

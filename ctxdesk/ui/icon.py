@@ -1,5 +1,7 @@
 """The tray icon: a ring with the percent."""
 
+import functools
+
 import msgspec
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPainterPath, QPen, QPixmap, QTransform
@@ -87,9 +89,14 @@ def _draw_figures(painter: QPainter, figures: str, size: int) -> None:
     pen = QPen(QColor(theme.ICON_TEXT), stroke, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
     for figure, width in zip(figures, widths, strict=True):
         place = QTransform().translate(left + stroke / 2, top + stroke / 2).scale((wide - stroke) / 4, span / 8)
-        for points in _STROKES[figure]:
-            painter.strokePath(place.map(_rounded(points)), pen)
+        for path in _paths(figure):
+            painter.strokePath(place.map(path), pen)
         left += width + gap
+
+
+@functools.cache
+def _paths(figure: str) -> list[QPainterPath]:
+    return [_rounded(points) for points in _STROKES[figure]]
 
 
 def _rounded(coordinates: tuple[float, ...]) -> QPainterPath:

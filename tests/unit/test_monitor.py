@@ -1,6 +1,7 @@
 """The monitor's thread, on real files and the system's real watcher."""
 
 import os
+import queue
 import shutil
 import subprocess
 import sys
@@ -83,6 +84,20 @@ def test_only_the_users_sessions_that_grow_alert_and_a_background_one_keeps_off_
     background_step(background, 860_000)
     running.has_alerted(("background", "third"))
     assert running.view.active.session_id == "front"
+
+
+def test_a_frozen_log_beside_a_too_new_one_is_not_shown_even_at_launch(home):
+    age(session(home, "readable", used=100_000), 60)
+    for number in range(4):
+        session(home, f"migrated{number}", used=900_000).path.with_name("session.v5.jsonl.zstd").write_bytes(b"")
+    messages = queue.SimpleQueue()
+    monitor = Monitor(Memory(None), None, messages.put)
+    monitor.configure([home], Thresholds(), auto_open=True)
+    monitor.start()
+    while not (view := messages.get(timeout=30)).ready:
+        pass
+    monitor.stop()
+    assert (view.active.session_id, [each.message[:7] for each in view.problems]) == ("readable", ["Too new"] * 4)
 
 
 def test_an_alert_is_given_once_across_restarts(run, home):
