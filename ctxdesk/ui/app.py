@@ -6,7 +6,7 @@ import socket
 import sys
 
 from PySide6.QtCore import QLocale, QMessageLogContext, QSocketNotifier, QtMsgType, qInstallMessageHandler
-from PySide6.QtGui import QPixmap
+from PySide6.QtGui import QPixmap, QPixmapCache
 from PySide6.QtWidgets import QApplication
 
 from ctxdesk import i18n
@@ -20,6 +20,8 @@ from ctxdesk.ui.feed import Feed
 from ctxdesk.ui.icon import EMBLEM, draw_ring
 from ctxdesk.ui.instance import Instance, Knock
 from ctxdesk.ui.preferences import Preferences
+
+_PIXMAP_CACHE_KB = 128
 
 
 def run_tray(home: str | None, settings: Settings, *, demo: bool, simulate: float | None) -> int:
@@ -71,6 +73,8 @@ def _start_qt() -> QApplication:
     qInstallMessageHandler(None)
     app.setQuitOnLastWindowClosed(False)
     app.setDesktopFileName("ctxdesk")
+    # Qt would keep up to 10 MB of icons that the tray has shown and will not show again.
+    QPixmapCache.setCacheLimit(_PIXMAP_CACHE_KB)
     # Not the 512 px file: X11 is sent the icon of every window, whole.
     app.setWindowIcon(QPixmap.fromImage(draw_ring(EMBLEM, 128)))
     # A program started from the Finder gets no LANG.

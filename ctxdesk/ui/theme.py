@@ -138,9 +138,9 @@ def style_sheet(theme: Theme) -> str:
     QPushButton {{ background: {t.well}; border: 2px solid transparent; border-radius: 9px; padding: 6px 12px;
         outline: none; }}
     QPushButton:hover {{ background: {t.hover}; }}
-    QPushButton:checked, #primary[strong="true"] {{ background: {t.text}; color: {t.surface}; }}
+    QPushButton:checked, #primary:!flat {{ background: {t.text}; color: {t.surface}; }}
     #primary {{ font-weight: 600; min-height: {TARGET - 16}px; }}
-    #primary[strong="true"]:hover {{ background: {t.muted}; }}
+    #primary:!flat:hover {{ background: {t.muted}; }}
     #preset {{ padding: 0; min-width: {TARGET - 4}px; min-height: {TARGET - 4}px; }}
     #capsule, #tab {{ border-radius: 14px; padding: 0 10px; min-height: 24px; font-size: {small}px; }}
     #tab {{ background: transparent; color: {t.muted}; }}

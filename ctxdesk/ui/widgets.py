@@ -106,10 +106,8 @@ def _make_pressable(made: QPushButton, look: str, on_click: Callable[[], object]
 
 
 def emphasise(primary: QPushButton, strong: bool) -> None:
-    if primary.property("strong") != strong:
-        primary.setProperty("strong", strong)
-        primary.style().polish(primary)
-        primary.update()
+    # A style sheet follows this state by itself. A property would need QStyle, which is costly to load.
+    primary.setFlat(not strong)
 
 
 class Glyph(QPushButton):

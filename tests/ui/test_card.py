@@ -37,7 +37,8 @@ def test_ten_levels(theme, percent, level, word, choice):
     filled = [x for x in range(bar.width()) if bar.pixelColor(x, 8) == theme.fill(level)]
     assert max(filled) / bar.width() == pytest.approx(percent / 100, abs=0.02)
     assert bar.pixelColor(round(bar.width() * 0.8), 8) == QColor(theme.text)
-    assert card.content.handoff.primary.property("strong") == (percent >= 85)
+    primary = card.content.handoff.primary.grab().toImage()
+    assert primary.pixelColor(6, primary.height() // 2) == QColor(theme.text if percent >= 85 else theme.well)
 
 
 @pytest.mark.parametrize(
@@ -77,10 +78,11 @@ def test_every_scene_fits_is_named_and_takes_no_text_for_markup(language):
         view.close()
 
 
-def test_tab_reaches_every_control_from_top_to_bottom(qtbot, until):
+@pytest.mark.parametrize("order", [1, -1], ids=["window first", "details first"])
+def test_tab_reaches_every_control_from_top_to_bottom(qtbot, until, order):
     card = open_card(LIGHT, CardModel(simulated(0.5)))
     until(card.isActiveWindow)
-    for unfold in (card.content.capsule, card.content.details_switch, None):
+    for unfold in (*[card.content.capsule, card.content.details_switch][::order], None):
         settle()
         buttons = [each for each in card.findChildren(QAbstractButton) if each.isVisible() and each.isEnabled()]
         card.setFocus()

@@ -13,11 +13,12 @@ from ctxdesk.ui.card.facts import Facts, guidance
 from ctxdesk.ui.card.handoff_panel import HandoffPanel
 from ctxdesk.ui.card.head import Head
 from ctxdesk.ui.card.model import CardModel, Intents
-from ctxdesk.ui.card.window_control import WindowControl, capsule_words, state_words
+from ctxdesk.ui.card.window_words import capsule_words, state_words
 from ctxdesk.ui.theme import GAP, NARROW_BELOW, PADDING, Theme
-from ctxdesk.ui.widgets import STRETCH, Elided, Glyph, Paragraph, Switch, boxed, button, column, row, rule
+from ctxdesk.ui.widgets import STRETCH, Elided, Glyph, Paragraph, Switch, boxed, button, column, emphasise, row, rule
 
 if TYPE_CHECKING:
+    from ctxdesk.ui.card.window_control import WindowControl
     from ctxdesk.ui.details.details import Details
 
 _PROBLEMS_SHOWN = 3
@@ -46,6 +47,7 @@ class Content(QWidget):
 
         self.absence = Paragraph("muted")
         self.demo = button("primary", tr("Play the demo"), intents.start_demo.emit)
+        emphasise(self.demo, False)
         self.head, self.facts = Head(theme), Facts()
         self.guidance = boxed(column(rule(), guidance(), gap=GAP))
         self.summary = boxed(column(self.facts, self.guidance, gap=GAP))
@@ -54,11 +56,10 @@ class Content(QWidget):
         self.details_switch.toggled.connect(self._on_details)
         self.switches = boxed(row(self.capsule, STRETCH, self.details_switch))
         self.window_state, self.window_failure = Paragraph("small"), Paragraph("caution")
-        self.window_control = WindowControl(intents)
-        self.window_control.previewed.connect(self._render)
-        # Made when first wanted, to keep its code and its widgets out of an idle tray.
+        # Made when first wanted, to keep their code and their widgets out of an idle tray.
+        self.window_control: WindowControl | None = None
         self.details: Details | None = None
-        self._details_place = column()
+        self._control_place, self._details_place = column(), column()
         self.handoff = HandoffPanel(intents)
         self.footnote, self.problems = Paragraph("small"), Paragraph("caution")
         note = Paragraph(
@@ -77,7 +78,7 @@ class Content(QWidget):
             self.switches,
             self.window_state,
             self.window_failure,
-            self.window_control,
+            self._control_place,
             self._details_place,
             self.handoff,
             self.footnote,
@@ -97,14 +98,13 @@ class Content(QWidget):
 
     @property
     def adjusting(self) -> bool:
-        return not self.window_control.isHidden()
+        return self.window_control is not None and not self.window_control.isHidden()
 
     def height_at(self, width: int) -> int:
         """Arrange for this width, and tell how high that makes it."""
         self.ensurePolished()
         if (narrow := width < NARROW_BELOW) != self._narrow:
             self._narrow = narrow
-            self.window_control.set_narrow(narrow)
             self.handoff.set_narrow(narrow)
             self._render()
         self.head.set_wide(self.wide and not narrow)
@@ -117,7 +117,7 @@ class Content(QWidget):
         before, self._model = self._model.snapshot, model
         if (before and before.key) != (model.snapshot and model.snapshot.key):
             # A size picked for one session must not be applied to another.
-            self.window_control.forget_choice()
+            self._forget_choice()
         self._render()
 
     def present_listing(self, listing: Listing) -> None:
@@ -127,12 +127,26 @@ class Content(QWidget):
     def rest(self) -> None:
         """Go back to the calm first view."""
         self.capsule.setChecked(False)
-        self.window_control.forget_choice()
+        self._forget_choice()
         self.details_switch.setChecked(False)
 
+    def _forget_choice(self) -> None:
+        if self.window_control:
+            self.window_control.forget_choice()
+
+    def _unfolded_control(self) -> "WindowControl":
+        if self.window_control is None:
+            from ctxdesk.ui.card.window_control import WindowControl
+
+            self.window_control = WindowControl(self._intents)
+            self.window_control.previewed.connect(self._render)
+            self._control_place.addWidget(self.window_control)
+            self.window_control.tab_after(self.details_switch)
+        self.window_control.set_narrow(self._narrow)
+        return self.window_control
+
     def _render(self) -> None:
-        model, control = self._model, self.window_control
-        snapshot = model.snapshot
+        model, snapshot = self._model, self._model.snapshot
         editing = snapshot is not None and model.work.preview is not None
         adjustable = snapshot is not None and not snapshot.subagent
         unfolded = adjustable and not editing and self.capsule.isChecked()
@@ -146,18 +160,20 @@ class Content(QWidget):
             (self.guidance, model.work.path is None),
             (self.switches, not editing and (detailed or snapshot is not None or model.absence == "gone")),
             (self.capsule, adjustable),
-            (control, unfolded),
             (self.handoff, snapshot is not None and not (detailed or unfolded)),
         ):
             part.setVisible(visible)
-        previewing = unfolded and control.picked
-        shown = with_window(snapshot, control.choice) if snapshot and previewing else snapshot
+        control = self._unfolded_control() if unfolded else None
+        if self.window_control:
+            self.window_control.setVisible(unfolded)
+        previewing = control is not None and control.picked
+        shown = with_window(snapshot, control.choice) if snapshot and control and previewing else snapshot
         if snapshot and shown:
             self.head.present(shown, previewing=previewing)
             self.facts.present(snapshot)
             self.capsule.setText(capsule_words(model, snapshot, narrow=self._narrow))
             self.handoff.present(model)
-            if unfolded:
+            if control:
                 control.present(model)
         state = state_words(model, snapshot) if snapshot and not (unfolded or editing) else ""
         self.window_state.say(state if snapshot and snapshot.pending else "")
@@ -184,7 +200,7 @@ class Content(QWidget):
         self.problems.say("\n".join(lines))
 
     def _on_capsule(self) -> None:
-        self.window_control.forget_choice()
+        self._forget_choice()
         self._render()
 
     def _on_details(self, wanted: bool) -> None:

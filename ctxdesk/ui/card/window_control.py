@@ -1,5 +1,6 @@
 """The slider, the field and the presets for a session's own window."""
 
+import itertools
 import math
 from functools import partial
 
@@ -15,6 +16,7 @@ from ctxdesk.i18n import tr
 from ctxdesk.session.snapshot import Snapshot
 from ctxdesk.sizes import exact_size, parse_window, short_size
 from ctxdesk.ui.card.model import CardModel, Intents
+from ctxdesk.ui.card.window_words import state_words
 from ctxdesk.ui.theme import TARGET
 from ctxdesk.ui.widgets import STRETCH, Label, Paragraph, boxed, button, column, row
 
@@ -36,28 +38,6 @@ def size_at(position: int) -> int:
     exact = SMALLEST * math.exp(_SPAN * position / _STEPS)
     unit = 500 if exact < 32_000 else 1000 if exact < 300_000 else 10_000
     return round(exact / unit) * unit
-
-
-def _stranded(model: CardModel) -> bool:
-    """A request waits, and no hook would take it."""
-    return bool(model.snapshot and model.snapshot.pending and model.home and not model.home.enforces_windows)
-
-
-def capsule_words(model: CardModel, snapshot: Snapshot, *, narrow: bool) -> str:
-    size = short_size(snapshot.window)
-    if narrow:
-        return tr("ctx {size}", size=size)
-    wanted = snapshot.pending_window if _stranded(model) else snapshot.override
-    if wanted is not None and not snapshot.override_active:
-        return tr("Window {size} (inactive)", size=short_size(wanted))
-    return tr("Window {size}", size=size) if snapshot.override_active else tr("Window: default {size}", size=size)
-
-
-def state_words(model: CardModel, snapshot: Snapshot) -> str:
-    if not _stranded(model):
-        return phrases.window_state_words(snapshot)
-    size = snapshot.pending_window
-    return tr("{size} is set but inactive: the hook is not running in DSH.", size=short_size(size)) if size else ""
 
 
 class WindowControl(QWidget):
@@ -90,7 +70,6 @@ class WindowControl(QWidget):
         self.field.textEdited.connect(self._on_typed)
         self.default = button("", tr("Use model default"), partial(self._pick, None))
         self.apply = button("primary", tr("Apply"), self._commit)
-        self.apply.setProperty("strong", True)
         for control in (self.field, self.default):
             control.setMinimumHeight(TARGET)
         self.comparison, self.message, self.state = Paragraph("small"), Paragraph("caution"), Paragraph("small")
@@ -103,6 +82,11 @@ class WindowControl(QWidget):
         entry = row(self.field, self.default, self.apply, gap=6)
         track = row(next(ends), self.slider, next(ends))
         self.setLayout(column(track, self._grid, entry, self.comparison, self.message, self.state, self.connection))
+
+    def tab_after(self, previous: QWidget) -> None:
+        controls = (self.slider, *self.presets.values(), self.field, self.default, self.apply, self.connect_button)
+        for before, after in itertools.pairwise((previous, *controls)):
+            QWidget.setTabOrder(before, after)
 
     def set_narrow(self, narrow: bool) -> None:
         columns = 3 if narrow else len(PRESETS)
