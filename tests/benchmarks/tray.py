@@ -1,6 +1,6 @@
 """The tray as a whole process on a real X server, timed by the screen's pixels.
 
-    python -m tests.benchmarks.tray HOME [--idle SECONDS] [--runs N]
+    python -m tests.benchmarks.tray HOME [--idle SECONDS] [--runs N] [--screen WIDTHxHEIGHT]
 
 One session is added to a linked copy of HOME, which itself is left alone.
 """
@@ -9,6 +9,7 @@ import argparse
 import ctypes
 import operator
 import os
+import re
 import shutil
 import statistics
 import sys
@@ -37,14 +38,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut
 window = QLabel(styleSheet="background: {LIGHT.fills["green"]}")
 window.setWindowFlags(Qt.Tool | Qt.FramelessWindowHint | Qt.WindowStaysOnTopHint)
-window.setGeometry(870, 220, 400, 640)
+room = app.primaryScreen().availableGeometry()
+window.setGeometry(room.right() - 410, room.bottom() - 650, 400, 640)
 QShortcut(Qt.Key_Escape, window, window.hide)
 icon.activated.connect(lambda: (window.show(), window.activateWindow()))
 app.exec()
 """
-YARDSTICK = "empty tray, a label and the core libraries"
+YARDSTICK = "empty tray"
 COMMANDS = {
-    "empty tray": (sys.executable, "-c", EMPTY + "app.exec()"),
+    "bare icon": (sys.executable, "-c", EMPTY + "app.exec()"),
     YARDSTICK: (sys.executable, "-c", WITH_LABEL + "app.exec()"),
     "ctxdesk": (sys.executable, "-m", "ctxdesk"),
 }
@@ -65,6 +67,10 @@ def until_icon(desktop, act, level="green", **options):
 
 def megabytes(desktop):
     return psutil.Process(desktop.app.pid).memory_info().rss / 1e6
+
+
+def peak_megabytes(desktop):
+    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{desktop.app.pid}/status").read_text())[1]) * 1024 / 1e6
 
 
 def spread(seconds):
@@ -117,11 +123,12 @@ def clicks(desktop, name, yardstick):
         x11.XFlush(display)
 
     green, times, row = LIGHT.fills["green"], [], None
+    rows = (desktop.screen.height - 600, desktop.screen.height - 400)
     desktop.run("xdotool", "mousemove", *desktop.icon()[1])
     for _ in range(40):
         started = time.perf_counter()
         click()
-        while not (bar := desktop.screen.find(green, *((row, row + 1) if row else (300, 500)))):
+        while not (bar := desktop.screen.find(green, *((row, row + 1) if row else rows))):
             time.sleep(0.001)
         times.append(time.perf_counter() - started)
         time.sleep(0.3)
@@ -131,22 +138,24 @@ def clicks(desktop, name, yardstick):
         time.sleep(0.3)
     x11.XCloseDisplay(display)
     print(f"click to {name}: first {times[0] * 1000:.0f} ms, {spread(times)}")
-    for state, size in (("open", opened), ("closed again", megabytes(desktop))):
-        print(f"memory with it {state}: {size:.1f} MB ({size / yardstick:.2f})")
+    sizes = {"with it open": opened, "with it closed again": megabytes(desktop), "at its peak": peak_megabytes(desktop)}
+    for state, size in sizes.items():
+        print(f"memory {state}: {size:.1f} MB ({size / yardstick:.2f})")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("home", type=Path)
     parser.add_argument("--idle", type=int, default=300)
-    parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--runs", type=int, default=31)
+    parser.add_argument("--screen", default="1280x900")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=args.home.resolve().parent) as name:
         scratch = Path(name)
         home = shutil.copytree(args.home, scratch / "home", copy_function=os.link)
         log = session(home, used=450_000)
         os.environ |= {"DSH_HOME": str(home), "CTXDESK_DIR": str(scratch / "own")}
-        with Desktop(scratch) as desktop:
+        with Desktop(scratch, size=args.screen) as desktop:
             del desktop.env["QT_LINUX_ACCESSIBILITY_ALWAYS_ON"], desktop.env["AT_SPI_BUS_ADDRESS"]
             yardstick = launches(desktop, args.runs)
             until_icon(desktop, desktop.launch)
