@@ -5,14 +5,12 @@ import importlib.util
 import os
 import sys
 from collections.abc import Iterator
-from typing import Any
 
+from ctxdesk.bus import Bus
 from ctxdesk.doctor.finding import Finding
 from ctxdesk.i18n import tr
 
-_WATCHER = "org.kde.StatusNotifierWatcher"
 _NOTIFICATIONS = "org.freedesktop.Notifications"
-_PATIENCE_SECONDS = 3
 # What Qt links to and a desktop may lack, with Debian's package for each.
 _QT_LIBRARIES = {
     "libEGL.so.1": "libegl1",
@@ -81,16 +79,14 @@ def _linux() -> Iterator[Finding]:
             tr("Cannot reach the display {display}.", display=display),
             tr("Run this in a terminal on your desktop. The other commands need no display."),
         )
-    with _Bus() as bus:
+    with Bus() as bus:
         yield _tray(bus, bool(xembed))
         yield _notifications(bus)
     yield _try_it()
 
 
-def _tray(bus: "_Bus", xembed: bool) -> Finding:
-    properties = "org.freedesktop.DBus.Properties"
-    host = bus.ask(_WATCHER, "/StatusNotifierWatcher", properties, "Get", _WATCHER, "IsStatusNotifierHostRegistered")
-    if host == (("b", True),):
+def _tray(bus: Bus, xembed: bool) -> Finding:
+    if bus.has_status_notifier_tray():
         return Finding("ok", tr("Tray: {kind}.", kind="StatusNotifier"))
     if xembed:
         return Finding("ok", tr("Tray: {kind}.", kind="XEmbed"))
@@ -101,7 +97,7 @@ def _tray(bus: "_Bus", xembed: bool) -> Finding:
     )
 
 
-def _notifications(bus: "_Bus") -> Finding:
+def _notifications(bus: Bus) -> Finding:
     if not bus.connected:
         return Finding(
             "warning",
@@ -138,35 +134,3 @@ def _has_xembed_tray() -> bool | None:
         return bool(xlib.XGetSelectionOwner(display, ctypes.c_ulong(selection)))
     finally:
         xlib.XCloseDisplay(display)
-
-
-class _Bus:
-    """The session bus, asked in a way that starts no service."""
-
-    def __enter__(self) -> "_Bus":
-        from jeepney.io.blocking import open_dbus_connection
-
-        try:
-            self._connection = open_dbus_connection()
-        except (KeyError, OSError, RuntimeError, ValueError):
-            self._connection = None
-        self.connected = self._connection is not None
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self.connected:
-            self._connection.close()
-
-    def ask(self, name: str, path: str, interface: str, method: str, *texts: str) -> tuple[Any, ...] | None:
-        """The reply's values; None for an error or silence."""
-        from jeepney import DBusAddress, MessageFlag, MessageType, new_method_call
-
-        if not self.connected:
-            return None
-        call = new_method_call(DBusAddress(path, name, interface), method, "s" * len(texts) or None, texts)
-        call.header.flags |= MessageFlag.no_auto_start
-        try:
-            reply = self._connection.send_and_get_reply(call, timeout=_PATIENCE_SECONDS)
-        except OSError:
-            return None
-        return tuple(reply.body) if reply.header.message_type == MessageType.method_return else None

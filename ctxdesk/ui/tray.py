@@ -9,6 +9,7 @@ from PySide6.QtGui import QCursor, QGuiApplication
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from ctxdesk import phrases
+from ctxdesk.bus import Bus
 from ctxdesk.i18n import tr
 from ctxdesk.session.snapshot import QUIET_SECONDS, Snapshot
 from ctxdesk.ui.icon import Face, ring_icon
@@ -60,12 +61,19 @@ class Tray(QObject):
             return
         self.available = available
         self._looking.start(_LOOK_FOR_TRAY_MS[available])
-        if available:
+        if available and not self._has_found_best_tray():
             self.icon.hide()
             self.icon.deleteLater()
             self.icon = self._new_icon()
             self._paint()
         self.availability_changed.emit()
+
+    def _has_found_best_tray(self) -> bool:
+        """An icon finds an XEmbed tray by itself. Replacing it needlessly would blink, and could lose a click."""
+        if sys.platform != "linux" or not self.icon.geometry().isValid():
+            return False
+        with Bus() as bus:
+            return not bus.has_status_notifier_tray()
 
     def is_status_notifier(self) -> bool:
         return sys.platform == "linux" and self.available and not self.icon.geometry().isValid()

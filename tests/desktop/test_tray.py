@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -153,6 +154,10 @@ def test_with_no_tray_it_is_a_window_and_the_icon_comes_when_the_tray_does(tmp_p
         desktop.click(desktop.find("Close"))
         desktop.start_tray()
         desktop.await_colour("orange")
+        # ctxdesk looks for a tray every two seconds, and must not swap an icon that can already be clicked.
+        noticed = time.monotonic() + 3
+        while time.monotonic() < noticed:
+            assert desktop.icon()
         desktop.open_card()
         until(lambda: desktop.windows("ctxdesk veil"), PATIENCE)
 
