@@ -55,14 +55,30 @@ def read_events(log: LogFile, cursor: Cursor, *, helpers: bool = False) -> Itera
     Exhaust the iterator, or drop the cursor. Raises LogError or OSError. `helpers` allows a helper process.
     """
     check_format(log.generation)
+    measured = False
     for source in (stretches_ahead, stretches) if helpers else (stretches,):
         for stretch in source(log, cursor.offset, cursor.crc):
             _advance(cursor, stretch)
+            # Parsing can be far slower than decompressing, so a log that may prove too large is measured first.
+            if not measured and cursor.decoded > MB + limits.MAX_EXPANSION * cursor.offset:
+                measured = True
+                yield from _measure_the_rest(log, cursor)
             stretch.pieces.reverse()
             while stretch.pieces:
                 events = _events(_whole_lines(stretch.pieces.pop(), cursor), cursor, log)
                 if cursor.header:
                     yield events
+
+
+def _measure_the_rest(log: LogFile, cursor: Cursor) -> Iterator[list[Event]]:
+    """Raise if the log passes a limit of size further on. The batches are empty: they only let the caller pause."""
+    ahead = Cursor(decoded=cursor.decoded)
+    for stretch in stretches(log, cursor.offset, cursor.crc):
+        _advance(ahead, stretch)
+        while stretch.pieces:
+            _whole_lines(stretch.pieces.pop(0), ahead)
+        if cursor.header:
+            yield []
 
 
 def _advance(cursor: Cursor, stretch: Stretch) -> None:

@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 import zstandard
 
-from ctxdesk.logs import limits
+from ctxdesk.logs import limits, reader
 from ctxdesk.logs.limits import MB
 from tests import logs
 from tests.logs import frame, lines, problem, read, write_log
@@ -58,6 +58,16 @@ def test_a_small_file_that_decodes_to_gigabytes_is_refused(tmp_path, make, cause
     assert write_log(tmp_path, log_name(4), HEAD + make()).stat().st_size < MB
     with memory_below(150 * MB):
         assert cause in problem(tmp_path)
+
+
+@pytest.mark.parametrize("filling", [b"{},", b'",",', b'"\\ud800",'], ids=["blocks", "strings", "escapes"])
+def test_such_a_file_is_refused_before_its_slow_lines_are_parsed(tmp_path, monkeypatch, filling):
+    line = b'{"type":"user/message","data":{"content":[' + filling * (MB // 2) + b"0]}}\n"
+    write_log(tmp_path, log_name(4), HEAD + frame(line) * 200)
+    parsed, decode = [], reader.decode_events
+    monkeypatch.setattr(reader, "decode_events", lambda text, *rest: parsed.append(len(text)) or decode(text, *rest))
+    assert "expands far more" in problem(tmp_path)
+    assert sum(parsed) < MB
 
 
 def test_a_line_of_millions_of_values_is_refused(tmp_path):
