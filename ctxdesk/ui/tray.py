@@ -85,8 +85,9 @@ class Tray(QObject):
 
     def corner(self) -> QPoint:
         """Like `anchor`, for when the pointer could be anywhere: the right end of the side that has a panel."""
-        if self.icon.geometry().isValid():
-            return self.anchor()
+        # Until an XEmbed tray has taken it in, a new icon says that it is at the origin.
+        if (place := self.icon.geometry()).isValid() and not place.topLeft().isNull():
+            return place.center()
         screen = QGuiApplication.primaryScreen()
         room = screen.availableGeometry()
         return room.bottomRight() if room.bottom() < screen.geometry().bottom() else room.topRight()

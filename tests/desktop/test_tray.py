@@ -240,6 +240,8 @@ def test_a_simulation_is_marked_notifies_and_ends_from_the_menu(desktop, home):
     desktop.await_colour("red")
     assert desktop.await_notifications(1)[0].title.startswith("Simulation: 82%")
     assert desktop.find("these figures are made up")
+    card = desktop.card()
+    assert (card.x + card.width > 1200, card.y + card.height > 800) == (True, True)
     desktop.press("Escape")
     desktop.await_closed_card()
     desktop.click_icon(button=3)
