@@ -96,7 +96,7 @@ def each_log(home: Path, problems: list[Problem], *, hasty: bool = False) -> Ite
     """Like `scan`, one log at a time.
 
     Listing a folder costs twice what looking at a file does. If `hasty`, a log of the newest readable format is taken
-    without a listing, so a too-new one beside it goes unseen: ask `current_log` before reading any.
+    without a listing, so any other beside it goes unseen: ask `current_log` before reading any.
     """
     log = None
     for project in _subfolders(str(sessions_folder(home)), problems):

@@ -195,8 +195,11 @@ class Monitor:
         self._changed = self._listing_changed = True
         if not self._catalogue.holds(entry):
             return
-        # A log that is first seen after launch may be an old one, in a home that was out of reach.
-        grew = entry.log.size != before.size if before else entry.log.written_at >= self._launch_time() - 1
+        if before and before.name == entry.log.name:
+            grew = entry.log.size != before.size
+        else:
+            # A file that is first seen after launch may be an old one: out of reach, or passed over in haste.
+            grew = entry.log.written_at >= self._launch_time() - 1
         if grew and not entry.is_subagent():
             self._grown[entry] = None
         elif self._listing:

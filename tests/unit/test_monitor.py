@@ -15,7 +15,7 @@ from ctxdesk.monitor import lookout, watcher
 from ctxdesk.monitor.memory import Memory, state_path
 from ctxdesk.monitor.monitor import Monitor
 from ctxdesk.monitor.view import Listing, View
-from tests.logs import age, background_step, catalogue_of, command, session, turn, write_log
+from tests.logs import age, background_step, catalogue_of, command, content, session, turn, write_log
 
 
 class Running:
@@ -98,6 +98,21 @@ def test_a_frozen_log_beside_a_too_new_one_is_not_shown_even_at_launch(home):
         pass
     monitor.stop()
     assert (view.active.session_id, [each.message[:7] for each in view.problems]) == ("readable", ["Too new"] * 4)
+
+
+def test_an_old_log_that_was_unpacked_beside_itself_does_not_alert(run, home):
+    for number in range(4):
+        log = session(home, f"old{number}", used=900_000)
+        age(log, 86_400 + number)
+        log.path.with_suffix("").write_bytes(content(log.path.read_bytes()))
+        os.utime(log.path.with_suffix(""), (time.time() - 3600,) * 2)
+        # A hasty scan tries each folder with the name that it found in the one before.
+        age(session(home, f"packed{number}", used=900_000), 86_400)
+    live = session(home, "live", used=100_000)
+    running = run()
+    running.until(lambda: running.view.recent)
+    turn(live, 710_000)
+    running.has_alerted(("live", "first"))
 
 
 def test_an_alert_is_given_once_across_restarts(run, home):
