@@ -175,7 +175,9 @@ class Desk(QObject):
             from ctxdesk.ui.welcome import Welcome
 
             self.feed.real.mark_greeted()
-            self._show_dialog(Welcome(self._look[0], next(iter(self.feed.view.homes)), self._first_home))
+            welcome = Welcome(self._look[0], next(iter(self.feed.view.homes)), self._first_home)
+            welcome.hook_changed.connect(self.feed.real.doubt_homes)
+            self._show_dialog(welcome)
         self._prepare_card()
 
     def _prepare_card(self) -> None:

@@ -235,6 +235,19 @@ def test_a_first_run_greets_once_and_connects_dsh(desktop, home):
     assert not desktop.windows("Welcome")
 
 
+def test_the_greeting_waits_for_dsh_and_after_connecting_the_keyboard_is_on_done(desktop, home):
+    desktop.launch(greeted=False)
+    desktop.find("DSH is not in")
+    session(home, used=100_000)
+    desktop.find("Found DSH")
+    until(lambda: desktop.focus() == "Welcome to ctxdesk", PATIENCE)
+    desktop.press("Tab", "space")
+    desktop.find("DSH is connected")
+    desktop.press("space")
+    until(lambda: not desktop.windows("Welcome"), PATIENCE)
+    assert not (desktop.folder / ".config/autostart/ctxdesk.desktop").exists()
+
+
 def test_a_simulation_is_marked_notifies_and_ends_from_the_menu(desktop, home):
     desktop.launch("--simulate", "0.82")
     desktop.await_colour("red")
