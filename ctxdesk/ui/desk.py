@@ -196,6 +196,8 @@ class Desk(QObject):
 
     def _on_tray_availability(self) -> None:
         card = self._presenter.card if self._presenter else None
+        if card and card.trayless:
+            card.content.say_if_trayless(not self.tray.available)
         if not self.tray.available:
             self._missing_tray.start()
         elif card and not card.isActiveWindow():

@@ -162,6 +162,16 @@ def test_with_no_tray_it_is_a_window_and_the_icon_comes_when_the_tray_does(tmp_p
         until(lambda: desktop.windows("ctxdesk veil"), PATIENCE)
 
 
+def test_a_window_in_use_stays_when_a_tray_comes_and_stops_saying_that_there_is_none(tmp_path, home):
+    session(home, used=100_000)
+    with Desktop(tmp_path, tray=False) as desktop:
+        desktop.launch()
+        desktop.click(desktop.find("No tray found"))
+        desktop.start_tray()
+        until(lambda: not any("No tray found" in control.name for control in desktop.reader.controls()), PATIENCE)
+        assert desktop.find("A session")
+
+
 def test_the_tray_and_the_daemon_may_restart(desktop, home):
     log = started(desktop, home)
     turn(log, 710_000)

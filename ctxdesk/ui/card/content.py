@@ -120,6 +120,10 @@ class Content(QWidget):
             self._forget_choice()
         self._render()
 
+    def say_if_trayless(self, trayless: bool) -> None:
+        self.no_tray.setVisible(trayless)
+        self.changed.emit()
+
     def present_listing(self, listing: Listing) -> None:
         if self.details:
             self.details.sessions.present(listing)
