@@ -8,6 +8,7 @@ import sys
 import time
 
 import pytest
+import zstandard
 
 from ctxdesk.advice.alerts import Alert, Thresholds
 from ctxdesk.host.install import install
@@ -15,7 +16,7 @@ from ctxdesk.monitor import lookout, watcher
 from ctxdesk.monitor.memory import Memory, state_path
 from ctxdesk.monitor.monitor import Monitor
 from ctxdesk.monitor.view import Listing, View
-from tests.logs import age, background_step, catalogue_of, command, content, session, turn, write_log
+from tests.logs import age, background_step, catalogue_of, command, session, turn, write_log
 
 
 class Running:
@@ -104,7 +105,8 @@ def test_an_old_log_that_was_unpacked_beside_itself_does_not_alert(run, home):
     for number in range(4):
         log = session(home, f"old{number}", used=900_000)
         age(log, 86_400 + number)
-        log.path.with_suffix("").write_bytes(content(log.path.read_bytes()))
+        with zstandard.open(log.path) as packed:
+            log.path.with_suffix("").write_bytes(packed.read())
         os.utime(log.path.with_suffix(""), (time.time() - 3600,) * 2)
         # A hasty scan tries each folder with the name that it found in the one before.
         age(session(home, f"packed{number}", used=900_000), 86_400)
