@@ -84,12 +84,12 @@ def settle() -> None:
         QTest.qWait(2)
 
 
-def open_card(theme, model, *, trayless=False) -> Card:
+def open_card(theme, model, *, trayless=False, anchor=(700, 10)) -> Card:
     intents = Intents()
     card = Card(theme, intents, trayless=trayless)
     card.intents = intents
     card.content.present(model)
-    card.open_by(QPoint(700, 10), asked=True, veil=False)
+    card.open_by(QPoint(*anchor), asked=True, veil=False)
     return card
 
 

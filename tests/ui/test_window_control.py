@@ -2,8 +2,9 @@
 
 import pytest
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 
+from ctxdesk.i18n import set_language
 from ctxdesk.simulation import simulated
 from ctxdesk.ui.card.model import CardModel
 from ctxdesk.ui.card.window_control import PRESETS, position_of, size_at
@@ -31,6 +32,22 @@ def test_the_scale_is_logarithmic_from_16k_to_2m_and_stops_at_each_preset():
     assert (sizes[0], sizes[-1], sizes) == (16_000, 2_000_000, sorted(set(sizes)))
     assert set(PRESETS) <= set(sizes)
     assert position_of(128_000) - position_of(64_000) == position_of(512_000) - position_of(256_000)
+
+
+@pytest.mark.parametrize("anchor", [(700, 10), (700, 5000)], ids=["from the top", "from the bottom"])
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_controls_stay_under_the_pointer_as_warnings_come_and_go(anchor, language):
+    set_language(language)
+    card = open_card(LIGHT, CardModel(simulated(0.65)), anchor=anchor)
+    card.content.capsule.click()
+    control, places, warnings = card.content.window_control, set(), set()
+    for size in (None, 2_000_000, 900_000, 700_000, 256_000, 16_000, 1_000_000):
+        if size:
+            control.slider.setValue(position_of(size))
+        settle()
+        places.add(tuple(each.mapToGlobal(QPoint()).y() for each in (control.slider, control.apply)))
+        warnings.add(control.message.full_text)
+    assert (len(places), len(warnings) > 3) == (1, True), places
 
 
 def test_picking_previews_and_only_apply_commits():
@@ -107,16 +124,6 @@ def test_a_choice_never_passes_to_another_session_and_a_made_up_one_takes_none()
     card.content.present(CardModel(SESSION, mode="demo"))
     control.presets[64_000].click()
     assert not control.apply.isEnabled()
-
-
-def test_the_slider_stays_put_while_warnings_come_and_go():
-    card, control = unfolded()
-    places = []
-    for size in (16_000, 512_000, 2_000_000):
-        control.slider.setValue(position_of(size))
-        settle()
-        places.append((card.geometry(), control.slider.mapTo(card, control.slider.rect().topLeft())))
-    assert places[0] == places[1] == places[2]
 
 
 def test_when_narrow_the_presets_take_three_columns_of_40_px_targets():

@@ -26,7 +26,7 @@ from ctxdesk.ui import theme as look
 from ctxdesk.ui.card.content import Content
 from ctxdesk.ui.card.model import Intents
 from ctxdesk.ui.card.veil import Patch, Veil, veil_over
-from ctxdesk.ui.desktop import composites, on_wayland, place_by
+from ctxdesk.ui.desktop import composites, on_wayland, opens_upwards, place_by
 from ctxdesk.ui.theme import Theme
 from ctxdesk.ui.widgets import column
 
@@ -45,7 +45,6 @@ class Card(QWidget):
         self._theme, self.trayless = theme, trayless
         self.translucent = not trayless and composites()
         self._anchor = QPoint()
-        self._fitted, self._was_adjusting = QSize(), False
         # The window system answers late, so a resize is the user's only if it matches none of the latest requests.
         self._sizes_asked: deque[QSize] = deque(maxlen=8)
         self._resized_by_user = self._had_focus = False
@@ -141,10 +140,8 @@ class Card(QWidget):
         border = 2 * (self._margin + 1)
         wanted = round((look.WIDE_CARD_WIDTH if self.content.wide else look.CARD_WIDTH) * look.body_pixels() / 13)
         width = min(wanted + border, room.width())
-        size = QSize(width, self.content.height_at(width - border) + border)
-        if self.content.adjusting and width == self._fitted.width() and self._was_adjusting:
-            # Warnings come and go under a drag, and the slider should stay under the pointer.
-            size = size.expandedTo(self._fitted)
+        grows_up = not (self.trayless or on_wayland()) and opens_upwards(self._anchor, room)
+        size = QSize(width, self.content.height_at(width - border, grows_up=grows_up) + border)
         place = place_by(self._anchor, size, room - QMargins(0, _TITLE_BAR if self.trayless else 0, 0, 0))
         self._allow_scrolling(place.height() < size.height())
         if self.trayless:
@@ -152,7 +149,6 @@ class Card(QWidget):
             self.resize(place.size())
         else:
             self._place(place)
-        self._fitted, self._was_adjusting = size, self.content.adjusting
         self._fitting.stop()
 
     def _allow_scrolling(self, allowed: bool) -> None:

@@ -34,7 +34,7 @@ class Content(QWidget):
         self.setObjectName("body")
         self._theme, self._intents = theme, intents
         self._model = CardModel()
-        self._narrow = False
+        self._narrow = self._grows_up = False
 
         self.title, self.folder = Elided("title"), Elided("small", mode=Qt.TextElideMode.ElideMiddle)
         self.more = Glyph(theme, "more", tr("Menu"), self._ask_for_menu)
@@ -96,15 +96,12 @@ class Content(QWidget):
     def wide(self) -> bool:
         return self.details_switch.isChecked() or self._model.work.preview is not None
 
-    @property
-    def adjusting(self) -> bool:
-        return self.window_control is not None and not self.window_control.isHidden()
-
-    def height_at(self, width: int) -> int:
+    def height_at(self, width: int, *, grows_up: bool = False) -> int:
         """Arrange for this width, and tell how high that makes it."""
         self.ensurePolished()
-        if (narrow := width < NARROW_BELOW) != self._narrow:
-            self._narrow = narrow
+        narrow = width < NARROW_BELOW
+        if (narrow, grows_up) != (self._narrow, self._grows_up):
+            self._narrow, self._grows_up = narrow, grows_up
             self.handoff.set_narrow(narrow)
             self._render()
         self.head.set_wide(self.wide and not narrow)
@@ -147,6 +144,7 @@ class Content(QWidget):
             self._control_place.addWidget(self.window_control)
             self.window_control.tab_after(self.details_switch)
         self.window_control.set_narrow(self._narrow)
+        self.window_control.set_grows_up(self._grows_up)
         return self.window_control
 
     def _render(self) -> None:

@@ -81,7 +81,14 @@ class WindowControl(QWidget):
         self.set_narrow(False)
         entry = row(self.field, self.default, self.apply, gap=6)
         track = row(next(ends), self.slider, next(ends))
-        self.setLayout(column(track, self._grid, entry, self.comparison, self.message, self.state, self.connection))
+        self._rows = column(track, self._grid, entry, self.comparison, self.message, self.state, self.connection)
+        self.setLayout(self._rows)
+
+    def set_grows_up(self, grows_up: bool) -> None:
+        """Warnings come and go under a drag. They go on the side where the card grows, so that the slider stays put."""
+        if grows_up != (self._rows.indexOf(self.message) == 0):
+            self._rows.removeWidget(self.message)
+            self._rows.insertWidget(0 if grows_up else self._rows.indexOf(self.state), self.message)
 
     def tab_after(self, previous: QWidget) -> None:
         controls = (self.slider, *self.presets.values(), self.field, self.default, self.apply, self.connect_button)
