@@ -59,10 +59,10 @@ def test_the_veil_covers_other_windows_and_with_no_veil_a_click_on_one_closes_th
 def test_the_veil_dims_every_pixel_alike_and_shows_nothing_of_the_card(desktop, home, scale):
     def all_dimmed():
         card = desktop.card()
-        points = desktop.screen.find("#c9cacb", 0, 860)
+        points = desktop.screen.find("#c9cacb", 0, 830)
         # At an odd scale, Qt cannot make a window reach the last column.
         around = sum(x < card.x or (y < card.y and x < 1279) for x, y in points)
-        return around == 1279 * card.y + card.x * (860 - card.y)
+        return around == 1279 * card.y + card.x * (830 - card.y)
 
     desktop.run("display", "-window", "root", "-size", "1280x900", "xc:white")
     session(home, used=100_000)

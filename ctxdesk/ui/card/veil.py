@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QWidget
 
 from ctxdesk.ui.theme import VEIL
 
-_BLUR = 4
-# A 4K screen is 33 MB, so it is read and painted in bands. This many rows are whole pixels at the usual scales.
-_BAND = 40
+_BLUR = 8
+# A 4K screen is 33 MB, so it is read and painted in bands.
+_BAND_PIXELS = 50_000
 
 
 class Patch(NamedTuple):
@@ -31,7 +31,7 @@ class Patch(NamedTuple):
         area = QRect(small.topLeft() * _BLUR, small.size() * _BLUR) & QRect(QPoint(), whole.size())
         picture = QImage(small.size(), QImage.Format.Format_RGB32)
         # On Windows each look at the screen may wait for a frame.
-        rows = area.height() if platform == "windows" else _BAND * (whole.width() // area.width())
+        rows = area.height() if platform == "windows" else _band_rows(area.width(), screen)
         with QPainter(picture) as painter:
             for band in _bands(area, rows):
                 corner = band.topLeft() + whole.topLeft() - screen.geometry().topLeft()
@@ -87,11 +87,11 @@ class _Blur(Veil):
         return None
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        window = self.windowHandle()
-        # At an odd scale, bands that did not overlap would leave seams.
-        buffer, store = QRect(0, 0, self.width(), _BAND + 2), QBackingStore(window)
+        window, rows = self.windowHandle(), _band_rows(self.width(), self.screen())
+        # At a fractional scale, bands that did not overlap would leave seams.
+        buffer, store = QRect(0, 0, self.width(), rows + 2), QBackingStore(window)
         store.resize(buffer.size())
-        for band in filter(event.rect().intersects, _bands(self.rect(), _BAND)):
+        for band in filter(event.rect().intersects, _bands(self.rect(), rows)):
             store.beginPaint(buffer)
             with QPainter(store.paintDevice()) as painter:
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
@@ -108,7 +108,15 @@ def veil_over(screen: QScreen, covered: Patch) -> Veil:
     with QPainter(behind) as painter:
         painter.drawImage(covered.at, covered.picture)
         painter.fillRect(behind.rect(), VEIL)
+        # Each pixel is mixed with its neighbours, or stretching would show squares.
+        painter.setOpacity(0.5)
+        for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+            painter.drawImage(x, y, behind.copy())
     return _Blur(screen, behind)
+
+
+def _band_rows(width: int, screen: QScreen) -> int:
+    return _BLUR * max(1, int(_BAND_PIXELS / screen.devicePixelRatio() ** 2 / width / _BLUR))
 
 
 def _bands(area: QRect, rows: int) -> Iterator[QRect]:
