@@ -216,6 +216,7 @@ class Monitor:
         self._listing_changed = True
 
     def _read_or_wait(self, entry: Entry) -> Snapshot | None:
+        # The first scan was hasty, and may have taken a frozen log for the current one.
         if not self._ready and entry.read is None and (change := self._catalogue.look(entry.home, entry.key)):
             self._on_change(*change)
         # A log that was read before counts as it was then, so that a busy one cannot keep the choice open.

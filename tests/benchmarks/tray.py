@@ -23,7 +23,7 @@ from ctxdesk.ui.theme import ICON_LEVELS, LIGHT
 from tests.desktop.desktop import Desktop
 from tests.logs import background_step, session
 
-EMPTY = f"""
+BARE_ICON = f"""
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QApplication, QLabel, QSystemTrayIcon
 app = QApplication([])
@@ -32,8 +32,8 @@ picture.fill("{ICON_LEVELS["green"]}")
 icon = QSystemTrayIcon(picture)
 icon.show()
 """
-WITH_LABEL = f"import msgspec, watchdog.observers, zstandard{EMPTY}label = QLabel('ctxdesk')\nlabel.show()\n"
-FLYOUT = f"""{EMPTY}
+EMPTY_TRAY = f"import msgspec, watchdog.observers, zstandard{BARE_ICON}label = QLabel('ctxdesk')\nlabel.show()\n"
+FLYOUT = f"""{BARE_ICON}
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut
 window = QLabel(styleSheet="background: {LIGHT.fills["green"]}")
@@ -46,8 +46,8 @@ app.exec()
 """
 YARDSTICK = "empty tray"
 COMMANDS = {
-    "bare icon": (sys.executable, "-c", EMPTY + "app.exec()"),
-    YARDSTICK: (sys.executable, "-c", WITH_LABEL + "app.exec()"),
+    "bare icon": (sys.executable, "-c", BARE_ICON + "app.exec()"),
+    YARDSTICK: (sys.executable, "-c", EMPTY_TRAY + "app.exec()"),
     "ctxdesk": (sys.executable, "-m", "ctxdesk"),
 }
 
